@@ -1,0 +1,1 @@
+//! `tercet cloud`, as users call it.

@@ -1,0 +1,1 @@
+//! `tercet secs`, as users call it.

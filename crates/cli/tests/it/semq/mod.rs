@@ -1,0 +1,1 @@
+//! `tercet semq`, as users call it.
