@@ -1,0 +1,146 @@
+use std::borrow::Cow;
+
+use fast_float2::FastFloat;
+
+use super::{Error, Layout, split};
+
+/// One row of a table. A cell past its end reads as empty.
+pub struct Row<'a> {
+    cells: Vec<&'a [u8]>,
+    line: u64,
+    layout: Layout,
+}
+
+impl<'a> Row<'a> {
+    pub(super) fn new(layout: Layout) -> Self {
+        Self {
+            cells: Vec::new(),
+            line: 0,
+            layout,
+        }
+    }
+
+    pub(super) fn fill(&mut self, record: &'a [u8], line: u64) {
+        self.line = line;
+        self.cells.clear();
+        split::cells(record, self.layout.separator, &mut self.cells);
+        while self
+            .cells
+            .pop_if(|cell| unquoted(cell).is_empty())
+            .is_some()
+        {}
+    }
+
+    pub(super) fn is_data(&self) -> bool {
+        match self.cells[..] {
+            [] => false,
+            [only] if only.starts_with(b"```") => false,
+            // In a column of text, `#` may start an id.
+            [first, ..] => !(self.layout.starts_with_number && first.starts_with(b"#")),
+        }
+    }
+
+    /// The line on which the row starts, from 1.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// The number of cells up to the last one that is not empty.
+    pub fn width(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// Fails if the row has more cells than the table has columns.
+    pub fn check_width(&self) -> Result<(), Error> {
+        let (found, expected) = (self.width(), self.layout.columns);
+        if found > expected {
+            return Err(self.error(format!(
+                "{found} values, but the table has {expected} columns"
+            )));
+        }
+        Ok(())
+    }
+
+    /// The bytes of a cell, without padding and outer quotes.
+    #[inline]
+    pub fn cell(&self, column: usize) -> &'a [u8] {
+        self.cells.get(column).map_or(&[], |cell| unquoted(cell))
+    }
+
+    /// A cell as text.
+    pub fn text(&self, column: usize) -> Result<Cow<'a, str>, Error> {
+        let cell = self.cell(column);
+        let text = str::from_utf8(cell).map_err(|_| {
+            self.error(format!(
+                "column {} is not UTF-8; save the file as UTF-8",
+                column + 1
+            ))
+        })?;
+        let is_quoted = self
+            .cells
+            .get(column)
+            .is_some_and(|raw| raw.len() > cell.len());
+        Ok(match is_quoted && text.contains('"') {
+            true => text.replace("\"\"", "\"").into(),
+            false => text.into(),
+        })
+    }
+
+    /// A cell as `f32` or `f64`, rounded once.
+    #[inline]
+    pub fn number<F: FastFloat>(&self, column: usize) -> Result<F, Error> {
+        parse_number(self.cell(column), self.layout.decimal_comma)
+            .ok_or_else(|| self.not_a_number(column))
+    }
+
+    /// An error at this row's line.
+    pub fn error(&self, problem: impl Into<String>) -> Error {
+        Error::at(self.line, problem)
+    }
+
+    #[cold]
+    fn not_a_number(&self, column: usize) -> Error {
+        let cell: String = String::from_utf8_lossy(self.cell(column))
+            .chars()
+            .take(40)
+            .collect();
+        let example = if self.layout.decimal_comma {
+            "-1234,5"
+        } else {
+            "-1234.5"
+        };
+        self.error(match cell.is_empty() {
+            true => format!("column {} is empty, where a number is expected", column + 1),
+            false => format!(
+                "column {} holds {cell:?}, not a number like {example}",
+                column + 1
+            ),
+        })
+    }
+}
+
+#[inline]
+fn unquoted(cell: &[u8]) -> &[u8] {
+    match cell {
+        [b'"', inside @ .., b'"'] => inside,
+        _ => cell,
+    }
+}
+
+#[inline]
+pub(super) fn parse_number<F: FastFloat>(cell: &[u8], decimal_comma: bool) -> Option<F> {
+    if !decimal_comma {
+        return fast_float2::parse(cell.trim_ascii()).ok();
+    }
+    let mut swapped = [0; 64];
+    let swapped = swapped.get_mut(..cell.len())?;
+    for (to, &from) in swapped.iter_mut().zip(cell) {
+        // Beside decimal commas a point groups thousands, so it must not parse.
+        *to = match from {
+            b',' => b'.',
+            b'.' => b',',
+            _ => from,
+        };
+    }
+    fast_float2::parse(swapped.trim_ascii()).ok()
+}
