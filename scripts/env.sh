@@ -40,3 +40,9 @@ need_command() {
     cargo build -q --locked
     PATH=${CARGO_TARGET_DIR:-$ROOT/target}/debug:$PATH
 }
+
+# need_package: builds the Python package as the tests do, into the active environment.
+need_package() {
+    maturin build -q --profile dev --compatibility linux --auditwheel skip --out "$TOOLS/wheel" >&2
+    pip install -q --no-compile --no-deps --force-reinstall "$TOOLS"/wheel/tercet-*.whl
+}

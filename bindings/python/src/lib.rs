@@ -1,0 +1,38 @@
+//! `tercet._native`: conversions between Python values and the Rust libraries. No rule lives here.
+
+#![allow(dead_code)]
+
+mod interrupt;
+
+use std::ffi::OsString;
+
+use pyo3::prelude::*;
+
+/// Runs the `tercet` command and returns its exit status.
+#[pyfunction]
+fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| tercet_cli::run(arguments))
+}
+
+/// Adds `tercet._native.<name>`, so that it can be imported like a module on disk.
+fn add_submodule(
+    parent: &Bound<'_, PyModule>,
+    name: &str,
+    register: fn(&Bound<'_, PyModule>) -> PyResult<()>,
+) -> PyResult<()> {
+    let py = parent.py();
+    let full_name = format!("tercet._native.{name}");
+    let module = PyModule::new(py, &full_name)?;
+    register(&module)?;
+    parent.add(name, &module)?;
+    py.import("sys")?
+        .getattr("modules")?
+        .set_item(full_name, module)
+}
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(run_command, module)?)?;
+    Ok(())
+}
