@@ -1,7 +1,15 @@
 //! The `.sec` point cloud format: lossless, compact, fast and queryable by region.
 
+#[allow(dead_code)]
+mod codec;
+#[allow(dead_code)]
+mod curve;
 mod error;
+#[allow(dead_code)]
+mod plan;
 mod points;
+#[allow(dead_code)]
+mod positions;
 mod schema;
 mod values;
 

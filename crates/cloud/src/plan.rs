@@ -1,0 +1,327 @@
+//! Cuts a window of points into chunks along a space-filling curve.
+//!
+//! Consecutive points that stay close together form a *stretch*, which travels as one: a scan
+//! line is then cut in few places, and needs one key for many points. The chunks are what sorting
+//! the stretches by key would give, but only the cells on a border between chunks are sorted.
+
+use crate::{Curve, Scalar, Type, Values, curve::Keys, positions::Positions, with_values};
+
+/// The bits of each axis on the planning grid.
+const GRID_BITS: u32 = 16;
+const GRID_MAX: f64 = ((1 << GRID_BITS) - 1) as f64;
+/// How many points are sampled to place the grid.
+const SAMPLES: usize = 512;
+/// How many points are put on the grid at a time.
+const BATCH: usize = 512;
+
+/// One axis of a window, in a column or in packed records: number `i` is at `bytes[i * stride..]`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Strided<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) stride: usize,
+    pub(crate) kind: Type,
+}
+
+impl<'a> Strided<'a> {
+    pub(crate) fn of(values: &'a Values) -> Self {
+        let kind = values.kind();
+        Self {
+            bytes: values.as_bytes(),
+            stride: kind.size(),
+            kind,
+        }
+    }
+
+    /// Fills `out` with every `step`th number from `first` on.
+    fn read(&self, first: usize, step: usize, out: &mut [f64]) {
+        fn read<T: Scalar>(_: &[T], bytes: &[u8], stride: usize, out: &mut [f64]) {
+            for (row, number) in out.iter_mut().enumerate() {
+                let bytes = &bytes[row * stride..][..size_of::<T>()];
+                *number = bytemuck::pod_read_unaligned::<T>(bytes).to_f64();
+            }
+        }
+        let bytes = &self.bytes[first * self.stride..];
+        with_values!(&Values::new(self.kind), none => read(none, bytes, self.stride * step, out));
+    }
+}
+
+/// Cuts rows `0..count` into chunks of at most `chunk_points`, in curve order.
+///
+/// `axes` are x, y, z and, on a curve through four dimensions, time. With `keep_order`, chunks
+/// may overlap a little where that keeps neighbours in the source together.
+pub(crate) fn plan_window(
+    axes: &[Strided],
+    count: usize,
+    curve: Curve,
+    chunk_points: usize,
+    keep_order: bool,
+) -> Vec<Positions> {
+    let mut chunks = vec![Positions::default(); count.div_ceil(chunk_points)];
+    match &mut chunks[..] {
+        [] => {}
+        [only] => only.push(0, count as u32),
+        chunks => {
+            let grid = Grid::over(axes, count);
+            let reach = grid.chunk_side(chunks.len()) / if keep_order { 2 } else { 16 };
+            let stretches = match grid.axes.len() {
+                2 => grid.stretches::<2>(count, curve, reach),
+                3 => grid.stretches::<3>(count, curve, reach),
+                _ => grid.stretches::<4>(count, curve, reach),
+            };
+            deal(&stretches, count, chunks);
+        }
+    }
+    chunks
+}
+
+/// A grid over the bulk of a window. Outliers fall into its outermost cells.
+struct Grid<'a> {
+    axes: Vec<GridAxis<'a>>,
+}
+
+struct GridAxis<'a> {
+    numbers: Strided<'a>,
+    low: f64,
+    extent: f64,
+    cells_per_unit: f64,
+}
+
+/// A stretch's key, and one past its last row.
+#[derive(Clone, Copy)]
+struct Stretch {
+    key: u32,
+    end: u32,
+}
+
+impl<'a> Grid<'a> {
+    fn over(axes: &[Strided<'a>], count: usize) -> Self {
+        let mut axes: Vec<_> = axes
+            .iter()
+            .map(|&axis| GridAxis::over(axis, count))
+            .collect();
+        let widest = axes[..3]
+            .iter()
+            .fold(0.0, |widest, axis| axis.extent.max(widest));
+        for (index, axis) in axes.iter_mut().enumerate() {
+            // Space keeps its proportions; time has no common unit with it.
+            let span = if index < 3 { widest } else { axis.extent };
+            axis.cells_per_unit = if span > 0.0 { GRID_MAX / span } else { 0.0 };
+        }
+        // On terrain, a third axis would only part the canopy from the ground below it.
+        if axes.len() == 3 && axes[2].extent * 2.0 <= axes[0].extent.min(axes[1].extent) {
+            axes.pop();
+        }
+        Self { axes }
+    }
+
+    /// The side of a chunk in cells, if the points covered a surface evenly.
+    fn chunk_side(&self, chunks: usize) -> u32 {
+        let mut sides: Vec<_> = self
+            .axes
+            .iter()
+            .map(|a| a.extent * a.cells_per_unit)
+            .collect();
+        sides.sort_by(|a, b| b.total_cmp(a));
+        let length = sides[0] / chunks as f64;
+        (length * sides[1]).sqrt().max(length) as u32
+    }
+
+    fn stretches<const D: usize>(&self, count: usize, curve: Curve, reach: u32) -> Vec<Stretch> {
+        let depth = (32 / D as u32).next_multiple_of(Keys::<D>::STEP);
+        let close = |first: [u32; D], last: [u32; D], end: usize| {
+            let middle = std::array::from_fn(|a| (first[a] + last[a]) >> (GRID_BITS + 1 - depth));
+            let key = Keys::<D>::key(curve, middle, depth) >> (depth * D as u32 - 32);
+            Stretch {
+                key: key as u32,
+                end: end as u32,
+            }
+        };
+        let mut stretches = Vec::new();
+        let mut cells = [[0; BATCH]; D];
+        let (mut first, mut last) = ([0; D], [0; D]);
+        for start in (0..count).step_by(BATCH) {
+            let len = BATCH.min(count - start);
+            for axis in 0..D {
+                self.axes[axis].place(start, last[axis], &mut cells[axis][..len]);
+            }
+            #[expect(clippy::needless_range_loop, reason = "the row indexes every axis")]
+            for row in 0..len {
+                let cell: [u32; D] = std::array::from_fn(|axis| cells[axis][row]);
+                if start + row == 0 {
+                    first = cell;
+                } else if (0..D).fold(0, |far, a| cell[a].abs_diff(first[a]).max(far)) > reach {
+                    stretches.push(close(first, last, start + row));
+                    first = cell;
+                }
+                last = cell;
+            }
+        }
+        stretches.push(close(first, last, count));
+        stretches
+    }
+}
+
+impl<'a> GridAxis<'a> {
+    fn over(numbers: Strided<'a>, count: usize) -> Self {
+        // An odd step does not fall in with the rows of a raster.
+        let step = (count / SAMPLES) | 1;
+        let mut sample = vec![0.0; count.div_ceil(step)];
+        numbers.read(0, step, &mut sample);
+        sample.retain(|number| number.abs() < f64::MAX / 8.0);
+        sample.sort_unstable_by(f64::total_cmp);
+        let (low, extent) = if let [least, .., most] = sample[..] {
+            let tail = sample.len() / 64;
+            let (low, high) = (sample[tail], sample[sample.len() - 1 - tail]);
+            let (low, high) = (least.max(low - (high - low)), most.min(high + (high - low)));
+            (low, high - low)
+        } else {
+            (0.0, 0.0)
+        };
+        Self {
+            numbers,
+            low,
+            extent,
+            cells_per_unit: 0.0,
+        }
+    }
+
+    /// Puts the rows from `start` on the grid. A NaN stays with the point before it.
+    fn place(&self, start: usize, mut previous: u32, cells: &mut [u32]) {
+        let numbers = &mut [0.0; BATCH][..cells.len()];
+        self.numbers.read(start, 1, numbers);
+        let mut holes = false;
+        for (cell, number) in cells.iter_mut().zip(&*numbers) {
+            let place = (number - self.low) * self.cells_per_unit;
+            holes |= place.is_nan();
+            // Adding 2^52 leaves the rounded value in the low bits, and vectorises where `as` does not.
+            *cell = (place.clamp(0.0, GRID_MAX) + (1u64 << 52) as f64).to_bits() as u32;
+        }
+        if holes {
+            for (cell, number) in cells.iter_mut().zip(&*numbers) {
+                if ((number - self.low) * self.cells_per_unit).is_nan() {
+                    *cell = previous;
+                }
+                previous = *cell;
+            }
+        }
+    }
+}
+
+/// Shares the points out evenly among `chunks`, by the rank of their stretch's key.
+fn deal(stretches: &[Stretch], count: usize, chunks: &mut [Positions]) {
+    let share = count.div_ceil(chunks.len()) as u32;
+    let spans = || {
+        stretches.iter().scan(0, |start, stretch| {
+            let start = std::mem::replace(start, stretch.end);
+            Some((stretch.key, start, stretch.end - start))
+        })
+    };
+    let shift = 32 - (stretches.len().ilog2() + 1).min(16);
+    let cell_of = |key: u32| (key >> shift) as usize;
+    let mut ranks = vec![0; (1 << (32 - shift)) + 1];
+    for (key, _, len) in spans() {
+        ranks[cell_of(key) + 1] += len;
+    }
+    // The chunk that holds the whole of each cell, if one does.
+    let mut owners = Vec::with_capacity(ranks.len());
+    for cell in 1..ranks.len() {
+        ranks[cell] += ranks[cell - 1];
+        let chunk = ranks[cell - 1] / share;
+        owners.push((ranks[cell] <= (chunk + 1) * share).then_some(chunk));
+    }
+
+    let on_border = spans().filter(|&(key, ..)| owners[cell_of(key)].is_none());
+    let mut border: Vec<_> = on_border
+        .zip(0u32..)
+        .map(|((key, _, len), i)| (key, i, len))
+        .collect();
+    border.sort_unstable_by_key(|&(key, index, _)| u64::from(key) << 32 | u64::from(index));
+    let mut border_ranks = vec![0; border.len()];
+    for (key, index, len) in border {
+        border_ranks[index as usize] = ranks[cell_of(key)];
+        ranks[cell_of(key)] += len;
+    }
+
+    let mut border_ranks = border_ranks.into_iter();
+    for (key, mut start, mut len) in spans() {
+        if let Some(chunk) = owners[cell_of(key)] {
+            chunks[chunk as usize].push(start, len);
+        } else if let Some(mut rank) = border_ranks.next() {
+            while len > 0 {
+                let part = len.min(share - rank % share);
+                chunks[(rank / share) as usize].push(start, part);
+                (start, len, rank) = (start + part, len - part, rank + part);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::positions::Coverage;
+
+    fn plan(axes: &[Vec<f64>], curve: Curve, chunk_points: usize) -> Vec<Positions> {
+        let count = axes[0].len();
+        let columns: Vec<_> = axes.iter().cloned().map(Values::from).collect();
+        let axes: Vec<_> = columns.iter().map(Strided::of).collect();
+        let chunks = plan_window(&axes, count, curve, chunk_points, true);
+        let mut seen = Coverage::new(count);
+        for chunk in &chunks {
+            assert!((1..=chunk_points).contains(&chunk.len()));
+            assert!(chunk.runs().is_sorted_by(|a, b| a.start + a.len < b.start));
+            chunk.claim(&mut seen).unwrap();
+        }
+        assert_eq!(chunks.iter().map(Positions::len).sum::<usize>(), count);
+        chunks
+    }
+
+    #[test]
+    fn every_row_lands_in_one_chunk() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        let odd = [f64::NAN, f64::INFINITY, f64::MIN, f64::MAX, 5e-324, 0.0];
+        for round in 0..300 {
+            let count = rng.usize(..700);
+            let mut number = || match round % 4 {
+                0 => 7.0,
+                1 => odd[rng.usize(..odd.len())],
+                2 => rng.f64() * 1e-320,
+                _ => rng.f64(),
+            };
+            let axes: Vec<_> = (0..3 + round % 3 / 2)
+                .map(|_| (0..count).map(|_| number()).collect())
+                .collect();
+            plan(&axes, Curve::Morton, 1 + round);
+            plan(&axes, Curve::Hilbert, 1 + round % 7);
+        }
+    }
+
+    #[test]
+    fn chunks_are_compact_in_scan_order_and_shuffled() {
+        let mut rows: Vec<u32> = (0..512 * 512).collect();
+        for shuffled in [false, true] {
+            if shuffled {
+                fastrand::Rng::with_seed(3).shuffle(&mut rows);
+            }
+            let axis = |of: fn(u32) -> u32| rows.iter().map(|&row| f64::from(of(row))).collect();
+            let mut axes: [Vec<f64>; 3] = [axis(|r| r % 512), axis(|r| r / 512), axis(|r| r % 5)];
+            axes[2][0] = 1e30;
+            let side = |chunk: &Positions, axis: &[f64]| {
+                let numbers = || {
+                    chunk
+                        .runs()
+                        .iter()
+                        .flat_map(|run| &axis[run.rows()])
+                        .copied()
+                };
+                numbers().fold(0.0, f64::max) - numbers().fold(f64::MAX, f64::min)
+            };
+            let chunks = plan(&axes, Curve::Hilbert, 4096);
+            let area: f64 = chunks
+                .iter()
+                .map(|c| side(c, &axes[0]) * side(c, &axes[1]))
+                .sum();
+            assert!(area < 3.0 * 512.0 * 512.0, "{area}");
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Where a chunk's points stood in their window.
+
+use std::ops::Range;
+
+use crate::{Error, Result, Scalar, Values, values::same_type, with_values};
+
+/// Consecutive rows of a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Run {
+    /// The first row.
+    pub start: u32,
+    /// How many rows, at least one.
+    pub len: u32,
+}
+
+impl Run {
+    /// The rows, as indices.
+    #[inline]
+    pub fn rows(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+}
+
+/// The rows of a window that one chunk holds, in ascending order.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Positions {
+    runs: Vec<Run>,
+    len: usize,
+}
+
+impl Positions {
+    /// The rows, as runs that do not touch.
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    /// How many rows there are.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// One past the last row.
+    pub fn end(&self) -> usize {
+        self.runs.last().map_or(0, |run| run.rows().end)
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.runs.clear();
+        self.len = 0;
+    }
+
+    /// Adds `len` rows from `start`, which must not lie before [`Self::end`].
+    #[inline]
+    pub(crate) fn push(&mut self, start: u32, len: u32) {
+        self.len += len as usize;
+        match self.runs.last_mut() {
+            Some(last) if last.start + last.len == start => last.len += len,
+            _ => self.runs.push(Run { start, len }),
+        }
+    }
+
+    /// Replaces the contents of `chunk` with these rows of `window`.
+    pub(crate) fn gather(&self, window: &Values, chunk: &mut Values) {
+        fn gather<T: Scalar>(runs: &[Run], window: &[T], chunk: &mut Vec<T>) {
+            chunk.clear();
+            for run in runs {
+                match &window[run.rows()] {
+                    [single] => chunk.push(*single),
+                    several => chunk.extend_from_slice(several),
+                }
+            }
+        }
+        with_values!(chunk, numbers => gather(&self.runs, same_type(window), numbers));
+    }
+
+    /// Copies `chunk` to these rows of `window`, which must reach [`Self::end`].
+    pub(crate) fn scatter(&self, chunk: &Values, window: &mut Values) {
+        fn scatter<T: Scalar>(runs: &[Run], mut chunk: &[T], window: &mut [T]) {
+            for run in runs {
+                let (numbers, rest) = chunk.split_at(run.len as usize);
+                match numbers {
+                    [single] => window[run.start as usize] = *single,
+                    several => window[run.rows()].copy_from_slice(several),
+                }
+                chunk = rest;
+            }
+        }
+        with_values!(window, numbers => scatter(&self.runs, same_type(chunk), numbers));
+    }
+
+    /// Marks these rows as taken, or fails if one is taken already or lies outside the window.
+    pub(crate) fn claim(&self, seen: &mut Coverage) -> Result<()> {
+        if self.end() > seen.rows {
+            let (row, rows) = (self.end() - 1, seen.rows);
+            let message = format!("source position {row} lies outside a window of {rows} points");
+            return Err(Error::corrupt(message));
+        }
+        for run in &self.runs {
+            let Range { mut start, end } = run.rows();
+            while start < end {
+                let count = (end - start).min(64 - start % 64);
+                let mask = u64::MAX >> (64 - count) << (start % 64);
+                let word = &mut seen.taken[start / 64];
+                if *word & mask != 0 {
+                    let row = start / 64 * 64 + (*word & mask).trailing_zeros() as usize;
+                    return Err(Error::corrupt(format!(
+                        "two points claim source position {row}"
+                    )));
+                }
+                *word |= mask;
+                start += count;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Which rows of a window have been claimed.
+#[derive(Debug)]
+pub(crate) struct Coverage {
+    taken: Vec<u64>,
+    rows: usize,
+}
+
+impl Coverage {
+    pub(crate) fn new(rows: usize) -> Self {
+        Self {
+            taken: vec![0; rows.div_ceil(64)],
+            rows,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn positions(runs: &[(u32, u32)]) -> Positions {
+        let mut positions = Positions::default();
+        runs.iter()
+            .for_each(|&(start, len)| positions.push(start, len));
+        positions
+    }
+
+    #[test]
+    fn scatter_undoes_gather() {
+        let rows = positions(&[(1, 1), (3, 1), (4, 2)]);
+        assert_eq!((rows.runs().len(), rows.len(), rows.end()), (2, 4, 6));
+        let mut chunk = Values::from(vec![9u8]);
+        rows.gather(&vec![10u8, 11, 12, 13, 14, 15].into(), &mut chunk);
+        let mut window = Values::from(vec![0u8; 6]);
+        rows.scatter(&chunk, &mut window);
+        assert_eq!(window.as_bytes(), [0, 11, 0, 13, 14, 15]);
+    }
+
+    #[test]
+    fn a_row_is_claimed_once_and_inside_its_window() {
+        let mut seen = Coverage::new(200);
+        positions(&[(0, 130)]).claim(&mut seen).unwrap();
+        positions(&[(130, 60)]).claim(&mut seen).unwrap();
+        let twice = positions(&[(129, 1)]).claim(&mut seen).unwrap_err();
+        assert!(twice.message().contains("129"));
+        assert!(positions(&[(199, 2)]).claim(&mut seen).is_err());
+    }
+}
