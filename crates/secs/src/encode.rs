@@ -1,0 +1,88 @@
+//! Writing items as bytes.
+
+use crate::item::{Extent, Repr, Short, header_size};
+use crate::{Error, ErrorKind, Format, Item, MAX_LENGTH};
+
+impl Item {
+    /// The item's bytes, each length in its shortest form.
+    ///
+    /// Fails only if a leaf or a list is longer than [`MAX_LENGTH`].
+    #[inline]
+    pub fn encode(&self) -> Result<Vec<u8>, Error> {
+        let mut out = Vec::with_capacity(self.encoded_len()? + Short::SIZE);
+        write(self, &mut out);
+        Ok(out)
+    }
+
+    /// Appends the item's bytes to `out`, which an error leaves unchanged.
+    #[inline]
+    pub fn encode_into(&self, out: &mut Vec<u8>) -> Result<(), Error> {
+        out.reserve(self.encoded_len()? + Short::SIZE);
+        write(self, out);
+        Ok(())
+    }
+
+    /// How many bytes [`Item::encode`] gives, known without walking the item.
+    #[inline]
+    pub fn encoded_len(&self) -> Result<usize, Error> {
+        match self.encoded_size() {
+            Extent::UNKNOWN => measure(self, 0),
+            size => Ok(size as usize),
+        }
+    }
+}
+
+/// The offset after `item` if it is written at `offset`, or the first item that is too long.
+#[cold]
+fn measure(item: &Item, offset: usize) -> Result<usize, Error> {
+    let length = item
+        .split()
+        .map_or_else(<[Item]>::len, |leaf| leaf.bytes.len());
+    if length > MAX_LENGTH {
+        let format = item.format();
+        return Err(Error::new(ErrorKind::TooLong { format, length }, offset));
+    }
+    let mut end = offset + header_size(length);
+    let Some(children) = item.as_list() else {
+        return Ok(end + length);
+    };
+    for (index, child) in children.iter().enumerate() {
+        end = measure(child, end).map_err(|mut error| {
+            error.path.0.insert(0, index);
+            error
+        })?;
+    }
+    Ok(end)
+}
+
+#[inline(always)]
+fn write(item: &Item, out: &mut Vec<u8>) {
+    match &item.0 {
+        Repr::Short(short) => {
+            let end = out.len() + short.encoded_len();
+            out.extend_from_slice(&short.0);
+            out.truncate(end);
+        }
+        Repr::Long { format, bytes } => {
+            write_header(*format, bytes.len(), out);
+            out.extend_from_slice(bytes);
+        }
+        Repr::List { items, .. } => write_list(items, out),
+    }
+}
+
+fn write_list(items: &[Item], out: &mut Vec<u8>) {
+    write_header(Format::L, items.len(), out);
+    for item in items {
+        write(item, out);
+    }
+}
+
+#[inline(always)]
+fn write_header(format: Format, length: usize, out: &mut Vec<u8>) {
+    match (length as u32).to_be_bytes() {
+        [_, 0, 0, c] => out.extend_from_slice(&[format.format_byte(1), c]),
+        [_, 0, b, c] => out.extend_from_slice(&[format.format_byte(2), b, c]),
+        [_, a, b, c] => out.extend_from_slice(&[format.format_byte(3), a, b, c]),
+    }
+}
