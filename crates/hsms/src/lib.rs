@@ -1,0 +1,1 @@
+//! HSMS (SEMI E37) links and GEM (SEMI E30) for host and equipment.
