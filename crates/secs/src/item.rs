@@ -175,6 +175,11 @@ impl Item {
         visit_all(std::slice::from_ref(self), visitor);
     }
 
+    /// The format and count, for a message about the item.
+    pub(crate) fn outline(&self) -> String {
+        format!("<{} [{}]>", self.format(), self.len())
+    }
+
     /// The leaf, or else the children.
     #[inline(always)]
     pub(crate) fn split(&self) -> Result<Leaf<'_>, &[Item]> {
@@ -255,7 +260,7 @@ impl Index<usize> for Item {
     fn index(&self, index: usize) -> &Item {
         match self.get(index) {
             Some(child) => child,
-            None => panic!("no child {index} in <{} [{}]>", self.format(), self.len()),
+            None => panic!("no child {index} in {}", self.outline()),
         }
     }
 }

@@ -18,24 +18,31 @@
 
 mod array;
 mod build;
+pub mod catalog;
 mod decode;
 mod encode;
 mod error;
+mod explain;
 mod format;
 mod frame;
+pub mod hex;
 mod id;
 mod item;
+pub mod json;
 mod leaf;
 mod message;
 pub mod sml;
+pub mod structs;
 mod text;
 mod view;
 
 pub use array::{Array, Number};
 pub use build::Elements;
+pub use catalog::Catalog;
 pub use decode::{Visitor, visit};
 pub use encoding_rs::Encoding;
 pub use error::{Error, ErrorKind, Path};
+pub use explain::{explain, explain_frame};
 pub use format::Format;
 pub use frame::{Frame, Header, SessionType};
 pub use id::Id;

@@ -24,6 +24,7 @@ mod kind;
 mod numbers;
 mod print;
 mod reader;
+mod spelling;
 mod strings;
 
 use std::fmt;
@@ -31,8 +32,10 @@ use std::str::FromStr;
 
 pub use error::{Error, ErrorKind};
 pub use header::{HeaderLine, find_header};
+pub(crate) use numbers::parse_number;
 pub use print::{Comment, Style};
 pub use reader::{Entry, Reader};
+pub(crate) use spelling::{Float, write_values};
 
 use crate::{Content, Encoding, Item, ItemRef, Message};
 

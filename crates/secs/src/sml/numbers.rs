@@ -3,23 +3,11 @@
 use super::cursor::{Cursor, decimal, is_quote, is_word};
 use super::items::{Opening, Parser};
 use super::{Error, ErrorKind};
+use crate::hex::DIGIT_VALUES as HEX;
 use crate::{Format, Item};
 
 /// A value's bits and the length of its text.
 type Read = Option<(u64, usize)>;
-
-/// Each byte's value as a hex digit, or more than 15.
-static HEX: [u8; 256] = {
-    let mut table = [0xFF; 256];
-    let mut byte = 0;
-    while byte < 128 {
-        if let Some(digit) = (byte as u8 as char).to_digit(16) {
-            table[byte] = digit as u8;
-        }
-        byte += 1;
-    }
-    table
-};
 
 impl Parser<'_> {
     #[inline(always)]
@@ -182,6 +170,18 @@ impl Parser<'_> {
         };
         self.not_a_value(opening, &expected)
     }
+}
+
+/// The bits of the float or 8-byte integer that fills `text`.
+pub(crate) fn parse_number(format: Format, text: &[u8]) -> Option<u64> {
+    let (bits, length) = match format {
+        Format::F4 => single(text),
+        Format::F8 => double(text),
+        Format::I8 => signed::<8>(text),
+        Format::U8 => unsigned::<8>(text),
+        _ => None,
+    }?;
+    (length == text.len()).then_some(bits)
 }
 
 /// Whether a value may end before `rest`. A full stop may be the one that ends the message.
