@@ -1,0 +1,160 @@
+use std::fmt;
+
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+
+use super::compare_shares;
+use crate::state::check_same_shape;
+use crate::{Error, Floor, Ids, Report, Result, Summary};
+
+/// Checks beyond the five that always apply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Checks {
+    /// No single row may move further than any row of a null did.
+    pub per_row: bool,
+}
+
+impl Checks {
+    /// Only the five standard checks.
+    pub const STANDARD: Self = Self { per_row: false };
+    /// The per-row check too.
+    pub const PER_ROW: Self = Self { per_row: true };
+}
+
+/// A check that failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reason {
+    /// The states share no id.
+    NoCommonRows,
+    /// The candidate lacks ids of the reference.
+    RemovedRows,
+    /// Too large a share of the rows changed.
+    ChangedRatio,
+    /// The 99th percentile of the changed rows' distances is too high.
+    Hamming,
+    /// The manifest's `encoder` or `encoder_revision` changed.
+    Encoder,
+    /// A row moved further than `max_hamming`.
+    RowAboveMax,
+}
+
+impl Reason {
+    /// Every reason, in the order that a verdict lists them.
+    pub const ALL: [Self; 6] = [
+        Self::NoCommonRows,
+        Self::RemovedRows,
+        Self::ChangedRatio,
+        Self::Hamming,
+        Self::Encoder,
+        Self::RowAboveMax,
+    ];
+
+    /// SEMQ's name for it, such as `changed_ratio`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoCommonRows => "no_common_rows",
+            Self::RemovedRows => "removed_rows",
+            Self::ChangedRatio => "changed_ratio",
+            Self::Hamming => "hamming",
+            Self::Encoder => "encoder",
+            Self::RowAboveMax => "row_above_max",
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.name())
+    }
+}
+
+impl Serialize for Reason {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// The outcome of judging a diff against a floor.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Verdict {
+    /// Every check that failed.
+    pub reasons: Vec<Reason>,
+    /// The rows above `max_hamming`, in id order, as far as the report lists them.
+    pub rows: Ids,
+}
+
+impl Verdict {
+    /// Whether every check passed.
+    pub fn passed(&self) -> bool {
+        self.reasons.is_empty()
+    }
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_struct("Verdict", 3)?;
+        object.serialize_field("passed", &self.passed())?;
+        object.serialize_field("reasons", &self.reasons)?;
+        object.serialize_field("rows", &self.rows)?;
+        object.end()
+    }
+}
+
+impl Floor {
+    /// The checks that a diff fails. The floor must have been measured against its reference.
+    pub fn reasons(&self, summary: &Summary, checks: Checks) -> Result<Vec<Reason>> {
+        check_same_shape(
+            (self.config, self.id_kind),
+            (summary.config, summary.id_kind),
+        )?;
+        if self.reference_id != summary.reference_id {
+            return Err(Error::incompatible(format!(
+                "the floor was measured against another reference: {:.12}..., not {:.12}...",
+                self.reference_id, summary.reference_id
+            )));
+        }
+        let row_limit = self.row_limit(checks)?;
+        let (counts, limits) = (&summary.counts, self.limits);
+        let share = (counts.changed(), counts.common());
+        let fails = |reason: &Reason| match reason {
+            Reason::NoCommonRows => counts.common() == 0,
+            Reason::RemovedRows => counts.removed > 0,
+            Reason::ChangedRatio => {
+                compare_shares(share, (limits.changed_rows, limits.total_rows)).is_gt()
+            }
+            Reason::Hamming => u64::from(counts.p99_hamming()) > limits.hamming,
+            Reason::Encoder => summary.changed_encoder_key().is_some(),
+            Reason::RowAboveMax => counts.max_hamming() > row_limit,
+        };
+        Ok(Reason::ALL.into_iter().filter(fails).collect())
+    }
+
+    /// The largest hamming distance that `checks` allow one row.
+    pub fn row_limit(&self, checks: Checks) -> Result<u32> {
+        match (checks.per_row, self.limits.max_hamming) {
+            (false, _) => Ok(u32::MAX),
+            (true, Some(limit)) => Ok(limit as u32),
+            (true, None) => Err(Error::incompatible(
+                "the floor has no max_hamming: measure it again with the per-row check",
+            )),
+        }
+    }
+}
+
+impl Report {
+    /// Whether the diff passes the five standard checks.
+    pub fn within(&self, floor: &Floor) -> Result<bool> {
+        Ok(floor.reasons(self.summary(), Checks::STANDARD)?.is_empty())
+    }
+
+    /// Names every check that fails, and the rows that fail the per-row check.
+    pub fn evaluate(&self, floor: &Floor, checks: Checks) -> Result<Verdict> {
+        let reasons = floor.reasons(self.summary(), checks)?;
+        let mut rows = Ids::new(floor.id_kind);
+        if reasons.contains(&Reason::RowAboveMax) {
+            let limit = floor.row_limit(checks)?;
+            let above = self.changed().filter(|&(_, hamming)| hamming > limit);
+            above.for_each(|(id, _)| rows.push(id));
+        }
+        Ok(Verdict { reasons, rows })
+    }
+}

@@ -1,0 +1,119 @@
+//! Reading packed rows: their symbols, their representatives and their validity.
+
+use fearless_simd::{dispatch, prelude::*, u8x64};
+
+use super::bits::Packing;
+use super::{BLOCK, keep_first};
+use crate::{Config, Operator, SimdLevel, rules};
+
+/// What each byte decodes to, so that a lookup needs no bounds check.
+#[derive(Clone, Debug)]
+pub(crate) enum Representatives {
+    Single(Box<[[f32; 1]; 256]>),
+    Pair(Box<[[f32; 2]; 256]>),
+}
+
+impl Representatives {
+    pub fn new(config: Config) -> Self {
+        let mut pairs = [[0.0; 2]; 256];
+        for symbol in 0..config.alphabet() {
+            pairs[symbol as usize] = rules::representative(config, symbol);
+        }
+        match config.operator() {
+            Operator::Phase => Self::Pair(Box::new(pairs)),
+            _ => Self::Single(Box::new(pairs.map(|[x, _]| [x]))),
+        }
+    }
+}
+
+/// Writes one byte for each unit of `rows`.
+pub(crate) fn unpack(simd: SimdLevel, config: Config, rows: &[u8], out: &mut [u8]) {
+    if config.bits_per_unit() == 8 {
+        return out.copy_from_slice(rows);
+    }
+    dispatch!(simd.0, simd => {
+        let packing = Packing::new(simd, config.bits_per_unit());
+        let (width, units) = stream_shape(config, rows);
+        let mut spare = [0; BLOCK];
+        for row in 0..rows.len() / width {
+            for block in 0..units.div_ceil(BLOCK) {
+                let symbols = packing.load(rows, row * width + block * packing.stride(), &mut spare);
+                let out = &mut out[row * units + block * BLOCK..];
+                match out.first_chunk_mut() {
+                    Some(whole) => symbols.store_array(whole),
+                    None => out.copy_from_slice(&symbols.as_slice()[..out.len()]),
+                }
+            }
+        }
+    });
+}
+
+/// The bytes and units of each separate bit stream. Rows without padding join into one.
+fn stream_shape(config: Config, rows: &[u8]) -> (usize, usize) {
+    let (width, units) = (config.bytes_per_vector(), config.units_per_row());
+    match rules::padding_mask(config) {
+        0 if !rows.is_empty() => (rows.len(), rows.len() / width * units),
+        _ => (width, units),
+    }
+}
+
+/// Writes the representatives of `rows`.
+pub(crate) fn decode(
+    simd: SimdLevel,
+    config: Config,
+    table: &Representatives,
+    rows: &[u8],
+    out: &mut [f32],
+) {
+    let (width, units) = (config.bytes_per_vector(), config.units_per_row());
+    let batch = (4096 / units).max(1);
+    let mut symbols = vec![0; batch.min(rows.len() / width) * units];
+    for (rows, out) in rows
+        .chunks(batch * width)
+        .zip(out.chunks_mut(batch * config.dim()))
+    {
+        let symbols = &mut symbols[..rows.len() / width * units];
+        unpack(simd, config, rows, symbols);
+        match table {
+            Representatives::Single(table) => look_up(table, symbols, out),
+            Representatives::Pair(table) => look_up(table, symbols, out),
+        }
+    }
+}
+
+fn look_up<const N: usize>(table: &[[f32; N]; 256], symbols: &[u8], out: &mut [f32]) {
+    for (unit, &symbol) in out.as_chunks_mut().0.iter_mut().zip(symbols) {
+        *unit = table[usize::from(symbol)];
+    }
+}
+
+/// The index of the first row that [`rules::check_row`] refuses.
+pub(crate) fn first_bad_row(simd: SimdLevel, config: Config, rows: &[u8]) -> Option<usize> {
+    let each_row = || rows.chunks_exact(config.bytes_per_vector());
+    let padding = rules::padding_mask(config);
+    let padding_is_clear = padding == 0 || each_row().all(|row| row[row.len() - 1] & padding == 0);
+    let all_are_symbols = config.alphabet() == 1 << config.bits_per_unit()
+        || u32::from(dispatch!(simd.0, simd => largest_symbol(simd, config, rows)))
+            < config.alphabet();
+    if padding_is_clear && all_are_symbols {
+        return None;
+    }
+    each_row().position(|row| rules::check_row(config, row).is_err())
+}
+
+#[inline(always)]
+fn largest_symbol<S: Simd>(simd: S, config: Config, rows: &[u8]) -> u8 {
+    let packing = Packing::new(simd, config.bits_per_unit());
+    let (width, units) = stream_shape(config, rows);
+    let tail = u8x64::from_slice(simd, keep_first(units % BLOCK));
+    let (mut largest, mut spare) = (u8x64::splat(simd, 0), [0; BLOCK]);
+    for row in 0..rows.len() / width {
+        let mut start = row * width;
+        for _ in 0..units / BLOCK {
+            largest = largest.max(packing.load(rows, start, &mut spare));
+            start += packing.stride();
+        }
+        largest = largest.max(packing.load(rows, start, &mut spare) & tail);
+    }
+    largest.reduce_max()
+}

@@ -1,0 +1,38 @@
+#![doc = include_str!("../README.md")]
+
+#[cfg(target_endian = "big")]
+compile_error!("tercet-semq reads ids and rows in place, which needs a little-endian target");
+
+mod codec;
+mod config;
+mod diff;
+mod encoder;
+mod encoding;
+mod engine;
+mod error;
+mod file;
+mod floor;
+mod ids;
+mod kernels;
+mod manifest;
+mod memory;
+mod merge;
+mod order;
+#[cfg(feature = "threads")]
+mod pipeline;
+mod rules;
+mod state;
+
+pub use codec::Codec;
+pub use config::{Config, Operator};
+pub use diff::{Counts, Diff, Report, Selection, Summary, UnitChange, compare};
+pub use encoder::Encoder;
+pub use encoding::Encoding;
+pub use engine::{Engine, SimdLevel};
+pub use error::{DigestKind, Error, ErrorKind, Result, Section};
+pub use file::{ReadAt, StateFile};
+pub use floor::{Checks, Floor, Limits, Reason, Verdict};
+pub use ids::{Id, IdKind, IdSlice, Ids};
+pub use manifest::{Manifest, ManifestChange};
+pub use merge::merge;
+pub use state::{Digest, Header, State};

@@ -1,0 +1,102 @@
+//! Damaged files and floors are refused, or read back exactly. `TERCET_MUTATIONS` sets how many.
+
+use sha2::{Digest as _, Sha256};
+use tercet_semq::*;
+
+use crate::support::{both_kinds, unit_vectors};
+
+fn states() -> [Encoding; 2] {
+    let vectors = unit_vectors(&mut fastrand::Rng::with_seed(1), 4, 5);
+    let codec = Codec::new(Config::quant(5, 3).unwrap()).unwrap();
+    let manifest = Manifest::from_iter([("encoder", "é"), ("note", "")]);
+    both_kinds(&[4, 1, 300, 2]).map(|ids| codec.encode(&vectors, &ids, &manifest).unwrap())
+}
+
+fn mutations() -> usize {
+    std::env::var("TERCET_MUTATIONS").map_or(20_000, |count| count.parse().unwrap())
+}
+
+fn mutate(random: &mut fastrand::Rng, bytes: &mut Vec<u8>, alphabet: &[u8]) {
+    for _ in 0..random.usize(1..4) {
+        let (at, byte) = (
+            random.usize(..bytes.len()),
+            alphabet[random.usize(..alphabet.len())],
+        );
+        match random.u8(..8) {
+            0 => bytes.insert(at, byte),
+            1 => drop(bytes.remove(at)),
+            2 | 3 => bytes[at] ^= 1 << random.u8(..8),
+            _ => bytes[at] = byte,
+        }
+    }
+}
+
+/// Both readers must agree, and what they accept must be the one file for its state.
+fn is_accepted(file: &[u8]) -> bool {
+    let (loaded, opened) = (
+        Encoding::from_bytes(file),
+        StateFile::open(file, &Engine::new()),
+    );
+    assert_eq!(
+        loaded.as_ref().err().map(Error::kind),
+        opened.err().map(|error| error.kind())
+    );
+    loaded.is_ok_and(|state| {
+        assert_eq!(state.to_bytes(), file);
+        Encoding::from_rows(state.config(), state.rows(), state.ids(), state.manifest()).unwrap()
+            == state
+    })
+}
+
+#[test]
+fn every_cut_and_every_flipped_bit_is_refused() {
+    for file in states().map(|state| state.to_bytes()) {
+        assert!(is_accepted(&file));
+        assert!((0..file.len()).all(|length| !is_accepted(&file[..length])));
+        for bit in 0..8 * file.len() {
+            let mut flipped = file.clone();
+            flipped[bit / 8] ^= 1 << (bit % 8);
+            assert!(!is_accepted(&flipped), "bit {bit}");
+        }
+    }
+}
+
+#[test]
+fn damage_behind_repaired_digests_is_refused_or_is_another_valid_state() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let manifest_bytes = 4 + (8 + 7 + 2) + (8 + 4);
+    let files = states().map(|state| state.to_bytes());
+    let mut accepted = 0;
+    for file in files.iter().cycle().take(mutations()) {
+        let mut file = file[..file.len() - 64].to_vec();
+        mutate(&mut random, &mut file, &[0, 1, 2, 0x7f, 0x80, 0xc3, 0xff]);
+        let (body, manifest) = file.split_at(file.len() - manifest_bytes);
+        let content = Sha256::digest(&body[6..]);
+        let state = Sha256::new_with_prefix(content)
+            .chain_update(manifest)
+            .finalize();
+        file.extend(content.into_iter().chain(state));
+        accepted += usize::from(is_accepted(&file));
+    }
+    assert!(accepted > 0 && accepted < mutations() / 2);
+}
+
+#[test]
+fn a_damaged_floor_is_refused_or_survives_a_round_trip() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let [state, _] = states();
+    let json = Floor::measure([state.diff(&state).unwrap()], Checks::PER_ROW)
+        .unwrap()
+        .to_json();
+    let json = json.replacen('{', r#"{"x":[{"\ud83d\ude00]":1e9},"\\"],"#, 1);
+    let mut accepted = 0;
+    for _ in 0..mutations() {
+        let mut damaged = json.clone().into_bytes();
+        mutate(&mut random, &mut damaged, br#"{}[]",:\ud809-e. "#);
+        if let Ok(floor) = Floor::from_json(&damaged) {
+            assert_eq!(Floor::from_json(floor.to_json()).unwrap(), floor);
+            accepted += 1;
+        }
+    }
+    assert!(accepted > 0 && accepted < mutations() / 2);
+}
