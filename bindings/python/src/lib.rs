@@ -3,6 +3,8 @@
 #![allow(dead_code)]
 
 mod interrupt;
+#[cfg(feature = "secs")]
+mod secs;
 
 use std::ffi::OsString;
 
@@ -34,5 +36,7 @@ fn add_submodule(
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
+    #[cfg(feature = "secs")]
+    add_submodule(module, "secs", secs::register)?;
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use crate::item::Short;
 use crate::text::{self, Localized};
-use crate::{Encoding, Format, Item, Leaf, Number};
+use crate::{Encoding, Format, Item, Leaf, Number, Value};
 
 /// Builds a list from anything that converts to an [`Item`].
 ///
@@ -90,6 +90,40 @@ impl Item {
         fits.then(|| Self::scalar(format, format.element_size(), value as u64))
     }
 
+    /// The same numbers in another format, where B and BOOLEAN count as bytes. The error is the
+    /// index of the first that does not fit. Only a conversion to F4 or F8 may round.
+    pub fn convert(self, format: Format) -> Result<Self, usize> {
+        let Some(mut leaf) = self.as_leaf().filter(|leaf| leaf.format != format) else {
+            return (self.format() == format).then_some(self).ok_or(0);
+        };
+        if matches!(leaf.format, Format::B | Format::BOOLEAN) {
+            leaf.format = Format::U1;
+        }
+        let integers = leaf.integers();
+        let range = format.range().unwrap_or(0..=255);
+        let narrow = |wide: f64| {
+            ((wide as f32).is_finite() == wide.is_finite()).then(|| (wide as f32).to_bits().into())
+        };
+        match (leaf.value(), format) {
+            (Value::F4(numbers), Format::F8) => {
+                packed(format, numbers.map(|n| Some(f64::from(n).to_bits())))
+            }
+            (Value::F8(numbers), Format::F4) => packed(format, numbers.map(narrow)),
+            _ if !leaf.format.is_integer() && !leaf.is_empty()
+                || format == Format::L
+                || format.is_text() =>
+            {
+                Err(0)
+            }
+            (_, Format::F4) => packed(format, integers.map(|n| Some((n as f32).to_bits().into()))),
+            (_, Format::F8) => packed(format, integers.map(|n| Some((n as f64).to_bits()))),
+            _ => packed(
+                format,
+                integers.map(|n| range.contains(&n).then_some(n as u64)),
+            ),
+        }
+    }
+
     /// A B item.
     #[inline]
     pub fn binary(bytes: impl AsRef<[u8]> + Into<Vec<u8>>) -> Self {
@@ -132,6 +166,16 @@ impl Item {
             _ => Self::from_vec(format, string.into()),
         }
     }
+}
+
+fn packed(format: Format, elements: impl Iterator<Item = Option<u64>>) -> Result<Item, usize> {
+    let size = format.element_size();
+    let mut bytes = Vec::with_capacity(elements.size_hint().0 * size + 8);
+    for (index, bits) in elements.enumerate() {
+        bytes.extend_from_slice(&(bits.ok_or(index)? << (64 - 8 * size)).to_be_bytes());
+        bytes.truncate((index + 1) * size);
+    }
+    Ok(Item::from_vec(format, bytes))
 }
 
 impl From<&str> for Item {

@@ -26,7 +26,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "byte {}", self.offset)?;
         match self.kind {
-            ErrorKind::FrameLength { .. } | ErrorKind::StreamRange { .. } => {}
+            ErrorKind::FrameLength { .. }
+            | ErrorKind::FrameTruncated
+            | ErrorKind::StreamRange { .. } => {}
             _ => write!(f, ", item {}", self.path)?,
         }
         write!(f, ": {}", self.kind)
@@ -66,6 +68,8 @@ pub enum ErrorKind {
     NotALeaf,
     #[error("frame length {length} is outside 10 to {limit}")]
     FrameLength { length: usize, limit: usize },
+    #[error("the input ends inside a frame")]
+    FrameTruncated,
     #[error("stream {stream} is above the limit of 127")]
     StreamRange { stream: u8 },
 }
@@ -90,6 +94,7 @@ impl ErrorKind {
             Self::TooDeep => "too_deep",
             Self::NotALeaf => "not_a_leaf",
             Self::FrameLength { .. } => "frame_length",
+            Self::FrameTruncated => "frame_truncated",
             Self::StreamRange { .. } => "stream_range",
         }
     }

@@ -161,7 +161,7 @@ impl Visitor<'_> for Explainer<'_> {
             let leaf = Leaf { format, bytes };
             let wide = encoding
                 .filter(|&encoding| format == Format::A && encoding == encoding_rs::UTF_16BE);
-            match wide.and_then(|encoding| leaf.text(encoding)) {
+            match wide.and_then(|encoding| leaf.text(Some(encoding))) {
                 Some(text) => self.rows.row(bytes.len(), format_args!("{text:?}")),
                 None => {
                     let mut values = Vec::new();

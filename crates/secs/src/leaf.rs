@@ -154,11 +154,11 @@ impl<'a> Leaf<'a> {
         }
     }
 
-    /// The text of an A item in `encoding`, of a J item in JIS X 0201, or of format 22 in the
-    /// encoding that it names. `None` if the bytes are not such text.
-    pub fn text(self, encoding: &'static Encoding) -> Option<Cow<'a, str>> {
+    /// The text of an A item in `encoding` (by default UTF-8), of a J item in JIS X 0201, or of
+    /// format 22 in the encoding that it names. `None` if the bytes are not such text.
+    pub fn text(self, encoding: Option<&'static Encoding>) -> Option<Cow<'a, str>> {
         match self.format {
-            Format::A => text::decode(self.bytes, encoding),
+            Format::A => text::decode(self.bytes, encoding.unwrap_or(encoding_rs::UTF_8)),
             Format::J => self.bytes.iter().map(|&b| text::jis8_char(b)).collect(),
             Format::C => text::Localized::of(self.bytes).text(),
             _ => None,
@@ -207,7 +207,7 @@ macro_rules! leaf_readers {
         /// The text of an A (ASCII or UTF-8), J or format 22 item.
         /// [`Leaf::text`](crate::Leaf::text) reads A in another encoding.
         pub fn text(&self) -> Option<std::borrow::Cow<$life, str>> {
-            self.as_leaf()?.text(encoding_rs::UTF_8)
+            self.as_leaf()?.text(None)
         }
 
         /// An identifier: one integer of any width and sign, or A text.

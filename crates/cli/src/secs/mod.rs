@@ -1,5 +1,12 @@
 //! `tercet secs`.
 
+mod catalog;
+mod check;
+mod decode;
+mod encode;
+mod input;
+mod show;
+
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
@@ -8,8 +15,31 @@ use clap::Subcommand;
 use crate::Outcome;
 
 #[derive(Subcommand)]
-pub enum Verb {}
+pub enum Verb {
+    /// Turn SML or JSON into item bytes or HSMS frames
+    #[command(after_help = "Example:\n  echo '<L <A \"Hi\"> <U1 5>>' | tercet secs encode --hex")]
+    Encode(encode::Arguments),
+
+    /// Turn item bytes or HSMS frames into SML or JSON
+    #[command(
+        after_help = "Example:\n  echo '01 02 41 02 48 69 A5 01 05' | tercet secs decode --hex"
+    )]
+    Decode(decode::Arguments),
+
+    /// Hold each message of an SML file against the catalogue
+    #[command(after_help = "Example:\n  echo 'S1F3 W <U2 1010>.' | tercet secs check")]
+    Check(check::Arguments),
+
+    /// Look up what messages are called and what they hold
+    #[command(after_help = "Example:\n  tercet secs catalog S2F41")]
+    Catalog(catalog::Arguments),
+}
 
 pub fn run(verb: Verb, _threads: NonZeroUsize) -> Result<Outcome> {
-    match verb {}
+    match verb {
+        Verb::Encode(arguments) => encode::run(&arguments),
+        Verb::Decode(arguments) => decode::run(&arguments),
+        Verb::Check(arguments) => check::run(&arguments),
+        Verb::Catalog(arguments) => catalog::run(&arguments),
+    }
 }

@@ -26,12 +26,15 @@ pub use record::Record;
 pub use write::natural;
 
 /// Reads a sequence of messages and items: JSON Lines, or any documents one after another.
-/// The iterator ends after the first error.
-pub fn records(text: &[u8]) -> impl Iterator<Item = Result<Record, Error>> {
-    let text = without_mark(text);
-    deserializer(text)
-        .into_iter()
-        .map(|record| record.map_err(|error| placed(&error, text)))
+/// Each comes with the offset at which it starts. The iterator ends after the first error.
+pub fn records(text: &[u8]) -> impl Iterator<Item = Result<(Record, usize), Error>> {
+    let body = without_mark(text);
+    let mut documents = deserializer(body).into_iter();
+    std::iter::from_fn(move || {
+        let start = text.len() - body[documents.byte_offset()..].trim_ascii_start().len();
+        let record = documents.next()?.map_err(|error| placed(&error, body));
+        Some(record.map(|record| (record, start)))
+    })
 }
 
 fn without_mark(text: &[u8]) -> &[u8] {

@@ -68,7 +68,7 @@ fn named_text(leaf: Leaf<'_>) -> Option<(&'static str, std::borrow::Cow<'_, str>
         (Format::C, Some(_)) => return None,
         (format, _) => format.name(),
     };
-    Some((name, leaf.text(encoding_rs::UTF_8)?))
+    Some((name, leaf.text(None)?))
 }
 
 struct Values<'a>(Leaf<'a>);

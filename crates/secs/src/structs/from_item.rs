@@ -27,7 +27,7 @@ impl<'a> Reader<'a> {
     }
 
     fn text(self) -> Option<Cow<'a, str>> {
-        self.split().ok()?.text(encoding_rs::UTF_8)
+        self.split().ok()?.text(None)
     }
 
     fn mismatch(self, expected: &dyn de::Expected) -> Error {

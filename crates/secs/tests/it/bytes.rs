@@ -88,7 +88,7 @@ fn bytes_become_text_on_request() {
     let gbk = Encoding::for_label(b"gbk").unwrap();
     let chinese = item("41 04 D6 D0 CE C4");
     assert_eq!(chinese.text(), None);
-    assert_eq!(chinese.as_leaf().unwrap().text(gbk).unwrap(), "中文");
+    assert_eq!(chinese.as_leaf().unwrap().text(Some(gbk)).unwrap(), "中文");
     assert_eq!(Item::encoded("中文", gbk), Some(chinese));
     assert_eq!(Item::from("中").encode().unwrap(), bytes("41 03 E4 B8 AD"));
     for (hex, text) in [

@@ -1,0 +1,81 @@
+"""SECS-II items and messages, as bytes, SML, JSON and natural Python values.
+
+>>> from tercet import secs
+>>> report = secs.L(secs.U4(4050), ["LOT42", 21.5])
+>>> secs.decode(report.encode()).value
+[4050, ['LOT42', 21.5]]
+>>> secs.Message.from_sml("S1F3 W <L <U4 301>>.").value
+[301]
+"""
+
+from tercet._native.secs import (
+    BOOLEAN,
+    F4,
+    F8,
+    I1,
+    I2,
+    I4,
+    I8,
+    U1,
+    U2,
+    U4,
+    U8,
+    A,
+    B,
+    C,
+    Catalog,
+    Definition,
+    Finding,
+    Item,
+    J,
+    L,
+    Message,
+    SecsError,
+    SmlWarning,
+    TextError,
+    W,
+    WireError,
+    decode,
+    decode_at,
+    decode_value,
+    encode,
+    explain,
+    parse_hex,
+    parse_sml,
+)
+
+__all__ = [
+    "BOOLEAN",
+    "F4",
+    "F8",
+    "I1",
+    "I2",
+    "I4",
+    "I8",
+    "U1",
+    "U2",
+    "U4",
+    "U8",
+    "A",
+    "B",
+    "C",
+    "Catalog",
+    "Definition",
+    "Finding",
+    "Item",
+    "J",
+    "L",
+    "Message",
+    "SecsError",
+    "SmlWarning",
+    "TextError",
+    "W",
+    "WireError",
+    "decode",
+    "decode_at",
+    "decode_value",
+    "encode",
+    "explain",
+    "parse_hex",
+    "parse_sml",
+]

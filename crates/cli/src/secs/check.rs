@@ -1,0 +1,211 @@
+//! `tercet secs check`.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use tercet_secs::json::{self, Record};
+use tercet_secs::sml::{Counts, Error, ErrorKind, Reader};
+use tercet_secs::{Catalog, Message};
+
+use super::input::{self, Site};
+use crate::terminal::{self, Escaped};
+use crate::{Outcome, files};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// SML in any dialect, or JSON
+    #[arg(default_value = "-", value_name = "FILE")]
+    input: PathBuf,
+
+    /// Also fail on a wrong count, and on a message that the catalogue lacks
+    #[arg(long)]
+    strict: bool,
+
+    /// Write the report as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    site: Site,
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    messages: usize,
+    faulty: usize,
+    unknown: usize,
+    wrong_counts: bool,
+    findings: Vec<Line>,
+}
+
+#[derive(Serialize)]
+struct Line {
+    message: String,
+    line: usize,
+    column: usize,
+    path: Option<Vec<usize>>,
+    problem: String,
+    #[serde(skip)]
+    shown: Error,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Outcome> {
+    let (text, name) = (
+        input::read_text(&arguments.input)?,
+        files::input_name(&arguments.input),
+    );
+    let catalog = arguments.site.catalog()?;
+    let mut checker = Checker {
+        catalog: &catalog,
+        text: &text,
+        counted: (0, 0),
+        report: Report::default(),
+    };
+    let checked = if input::is_json(&text) {
+        checker.json()
+    } else {
+        checker.sml(arguments, &name)
+    };
+    checked.with_context(|| name.clone())?;
+
+    let report = checker.report;
+    let mut out = String::new();
+    if arguments.json {
+        writeln!(out, "{}", serde_json::to_string(&report)?)?;
+    } else {
+        for finding in &report.findings {
+            writeln!(out, "{}: {}", Escaped(&name), finding.shown)?;
+        }
+        let Report {
+            messages,
+            faulty,
+            unknown,
+            ..
+        } = report;
+        let sound = messages - faulty - unknown;
+        writeln!(
+            out,
+            "{messages} message(s): {sound} sound, {faulty} faulty, {unknown} not in the catalogue"
+        )?;
+    }
+    terminal::print(out)?;
+    let failed =
+        report.faulty > 0 || arguments.strict && (report.unknown > 0 || report.wrong_counts);
+    Ok(if failed {
+        Outcome::CheckFailed
+    } else {
+        Outcome::Done
+    })
+}
+
+struct Checker<'a> {
+    catalog: &'a Catalog,
+    text: &'a [u8],
+    /// The start of a line and the lines before it, so that no line is counted twice.
+    counted: (usize, usize),
+    report: Report,
+}
+
+impl Checker<'_> {
+    fn sml(&mut self, arguments: &Arguments, name: &str) -> Result<()> {
+        let options = input::sml_options(Counts::Warn, arguments.site.encoding);
+        let mut reader = Reader::new(self.text, &options);
+        while let Some(entry) = reader.next().transpose()? {
+            let (offsets, start) = (
+                reader.item_offsets(&entry),
+                entry.span.start + entry.prefix.len(),
+            );
+            self.message(&reader.message_of(entry)?, start, &offsets);
+        }
+        input::warn(name, &reader);
+        self.report.wrong_counts = reader
+            .warnings()
+            .iter()
+            .any(|warning| warning.kind() == ErrorKind::Count);
+        Ok(())
+    }
+
+    fn json(&mut self) -> Result<()> {
+        for record in json::records(self.text) {
+            match record? {
+                (Record::Message { message, .. }, start) => self.message(&message, start, &[]),
+                (Record::Control(_), _) => {}
+                (_, start) => Err(Error::new(
+                    ErrorKind::Syntax,
+                    "this item has no stream and function",
+                    self.text,
+                    start,
+                ))?,
+            }
+        }
+        Ok(())
+    }
+
+    fn message(&mut self, message: &Message, start: usize, item_offsets: &[usize]) {
+        let title = format!("S{}F{}", message.stream, message.function);
+        self.report.messages += 1;
+        if self.catalog.get(message.stream, message.function).is_none() {
+            self.report.unknown += 1;
+            return self.note(
+                &title,
+                None,
+                "not in the catalogue, so not checked; --catalog adds entries".into(),
+                start,
+            );
+        }
+        let findings = self.catalog.check(message);
+        self.report.faulty += usize::from(!findings.is_empty());
+        for finding in findings {
+            let offset = finding
+                .item
+                .as_ref()
+                .and_then(|(index, _)| item_offsets.get(*index));
+            let path = finding.item.map(|(_, path)| path);
+            self.note(
+                &title,
+                path,
+                finding.message,
+                offset.copied().unwrap_or(start),
+            );
+        }
+    }
+
+    fn note(
+        &mut self,
+        title: &str,
+        path: Option<tercet_secs::Path>,
+        problem: String,
+        offset: usize,
+    ) {
+        let (from, lines) = self.counted;
+        let place = path
+            .as_ref()
+            .map(|path| format!(" item {path}"))
+            .unwrap_or_default();
+        let shown = Error::new(
+            ErrorKind::Shape,
+            format!("{title}{place}: {problem}"),
+            &self.text[from..],
+            offset - from,
+        )
+        .after_lines(lines);
+        let line_start = self.text[from..offset]
+            .iter()
+            .rposition(|&byte| byte == b'\n');
+        self.counted = (
+            line_start.map_or(from, |at| from + at + 1),
+            shown.line() - 1,
+        );
+        let (line, column, path) = (shown.line(), shown.column(), path.map(|path| path.0));
+        self.report.findings.push(Line {
+            message: title.into(),
+            line,
+            column,
+            path,
+            problem,
+            shown,
+        });
+    }
+}

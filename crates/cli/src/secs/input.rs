@@ -1,0 +1,92 @@
+//! Reading SML, JSON and catalogue files.
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use tercet_secs::json::{self, Record};
+use tercet_secs::sml::{Counts, Options, Reader};
+use tercet_secs::{Catalog, Encoding};
+
+use crate::{files, terminal};
+
+/// How to read a site's messages.
+#[derive(clap::Args)]
+pub struct Site {
+    /// The encoding of 8-bit text in A items, such as utf-8, gbk, shift_jis or latin1
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    pub encoding: Option<&'static Encoding>,
+
+    /// Add or override catalogue entries from a TOML file; may be repeated
+    #[arg(long = "catalog", alias = "catalogue", value_name = "FILE")]
+    catalogs: Vec<PathBuf>,
+}
+
+impl Site {
+    pub fn catalog(&self) -> Result<Cow<'static, Catalog>> {
+        load_catalog(&self.catalogs)
+    }
+}
+
+pub fn load_catalog(paths: &[PathBuf]) -> Result<Cow<'static, Catalog>> {
+    let mut catalog = Cow::Borrowed(Catalog::standard());
+    for path in paths {
+        let name = || files::input_name(path);
+        let text = String::from_utf8(read_text(path)?).with_context(name)?;
+        catalog.to_mut().load(&text).with_context(name)?;
+    }
+    Ok(catalog)
+}
+
+pub fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    let known = Encoding::for_label(name.as_bytes()).filter(|found| found.is_ascii_compatible());
+    known.ok_or("try utf-8, latin1, gbk, big5, shift_jis, euc-jp or euc-kr")
+}
+
+pub fn read_text(path: &Path) -> Result<Vec<u8>> {
+    let mut text = Vec::new();
+    tercet_files::text(files::open(path)?)
+        .read_to_end(&mut text)
+        .with_context(|| files::input_name(path))?;
+    Ok(text)
+}
+
+/// Options that know the local time.
+pub fn sml_options(counts: Counts, encoding: Option<&'static Encoding>) -> Options {
+    let digits = jiff::Zoned::now().strftime("%Y%m%d%H%M%S%2f").to_string();
+    Options {
+        counts,
+        encoding,
+        now: digits.as_bytes().try_into().ok(),
+    }
+}
+
+pub fn is_json(text: &[u8]) -> bool {
+    text.trim_ascii_start().starts_with(b"{")
+}
+
+pub fn warn(name: &str, reader: &Reader<'_>) {
+    for warning in reader.warnings() {
+        terminal::note(format_args!("warning: {name}: {warning}"));
+    }
+}
+
+/// Gives `each` the messages and items of an SML or JSON file in turn.
+pub fn for_each_record(
+    path: &Path,
+    options: &Options,
+    mut each: impl FnMut(Record) -> Result<()>,
+) -> Result<()> {
+    let (text, name) = (read_text(path)?, files::input_name(path));
+    let mut all = || {
+        if is_json(&text) {
+            return json::records(&text).try_for_each(|record| each(record?.0));
+        }
+        let mut reader = Reader::new(&text, options);
+        reader.try_for_each(|entry| each(entry?.content.into()))?;
+        warn(&name, &reader);
+        Ok(())
+    };
+    all().with_context(|| name.clone())
+}
