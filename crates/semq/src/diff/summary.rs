@@ -130,11 +130,11 @@ impl Summary {
         })
     }
 
-    /// `encoder` or `encoder_revision`, if the manifests differ in one.
-    pub fn changed_encoder_key(&self) -> Option<&'static str> {
+    /// Those of `encoder` and `encoder_revision` in which the manifests differ.
+    pub fn changed_encoder_keys(&self) -> impl Iterator<Item = &'static str> {
         ENCODER_KEYS
             .into_iter()
-            .find(|&key| self.manifest_changes.contains_key(key))
+            .filter(|&key| self.manifest_changes.contains_key(key))
     }
 }
 

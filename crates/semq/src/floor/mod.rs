@@ -155,7 +155,7 @@ fn check_null(null: &Summary, first: &Summary) -> Result<()> {
         "it has no row in common with the reference".into()
     } else if added > 0 || removed > 0 {
         format!("it adds {added} and removes {removed} of the reference's rows")
-    } else if let Some(key) = null.changed_encoder_key() {
+    } else if let Some(key) = null.changed_encoder_keys().next() {
         format!("its manifest key {key} differs from the reference's")
     } else {
         return Ok(());

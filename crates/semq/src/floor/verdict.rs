@@ -122,7 +122,7 @@ impl Floor {
                 compare_shares(share, (limits.changed_rows, limits.total_rows)).is_gt()
             }
             Reason::Hamming => u64::from(counts.p99_hamming()) > limits.hamming,
-            Reason::Encoder => summary.changed_encoder_key().is_some(),
+            Reason::Encoder => summary.changed_encoder_keys().next().is_some(),
             Reason::RowAboveMax => counts.max_hamming() > row_limit,
         };
         Ok(Reason::ALL.into_iter().filter(fails).collect())

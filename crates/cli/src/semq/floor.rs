@@ -1,0 +1,63 @@
+//! `floor`.
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use tercet_semq::{Checks, Floor};
+use tercet_semq_io::{Input, blame, compare_nulls, open_state, repeated_input};
+
+use super::Work;
+use crate::files::Output;
+use crate::terminal;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The trusted state
+    reference: PathBuf,
+
+    /// States of rebuilds that changed nothing on purpose
+    #[arg(required = true, value_name = "NULL")]
+    nulls: Vec<PathBuf>,
+
+    /// The fewest nulls to accept
+    #[arg(long, value_name = "N", default_value = "3")]
+    min_nulls: NonZeroUsize,
+
+    /// Record the limit that `diff --per-row` needs
+    #[arg(long)]
+    per_row: bool,
+
+    /// The file to write
+    #[arg(short, long, value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+}
+
+impl Arguments {
+    pub fn run(self, work: &Work) -> Result<()> {
+        let (found, least) = (self.nulls.len(), self.min_nulls.get());
+        ensure!(
+            found >= least,
+            "a floor needs {least} nulls, and {found} were given: add more, or lower --min-nulls"
+        );
+        let paths = || [&self.reference].into_iter().chain(&self.nulls);
+        let mut output = Output::create(&self.output, paths())?;
+        let inputs: Vec<_> = paths().map(Input::from).collect();
+        let (reference, nulls) = (open_state(&inputs[0], &work.engine)?, &inputs[1..]);
+        let summaries = compare_nulls(&*reference, nulls, &work.engine)?;
+        let checks = Checks {
+            per_row: self.per_row,
+        };
+        let floor = Floor::measure(&summaries, checks).map_err(|error| blame(error, nulls))?;
+        work.finish();
+        if let Some([first, second]) = repeated_input(&inputs) {
+            terminal::note(format_args!(
+                "warning: {first} and {second} are one file, so the floor rests on fewer rebuilds than it says"
+            ));
+        }
+        writeln!(output, "{}", floor.to_json()).with_context(|| output.name().to_owned())?;
+        output.finish()
+    }
+}

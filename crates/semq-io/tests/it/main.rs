@@ -1,0 +1,6 @@
+//! The crate through its public interface.
+
+mod ids;
+mod npy;
+mod rebuilds;
+mod support;
