@@ -45,24 +45,24 @@ pub fn random_item(rng: &mut Rng, depth: usize) -> Item {
     const HARD: &[u8] =
         b"\0\0\0\x01\x02\x08\n\"'\\<>*/. ~\x7F\x7F\x80\xA1\xC0\xC2\xD8\xDC\xE3\xF0\xF8\xFF\xFF";
     if depth > 0 && rng.u8(..3) > 0 {
-        return Item::list((0..rng.usize(..5)).map(|_| random_item(rng, depth - 1)));
+        return Item::list((0..below(rng, 5)).map(|_| random_item(rng, depth - 1)));
     }
     let code = if rng.u8(..10) == 0 {
         rng.u8(1..64)
     } else {
-        KNOWN[rng.usize(..15)]
+        KNOWN[below(rng, 15)]
     };
     let format = Format::from_code(code).unwrap();
     // Around the sizes at which a leaf moves to the heap and takes a second length byte.
-    let count = [0, 1, 1, 1, 2, 3, 5, 11, 21, 22, 23, 32, 255, 256][rng.usize(..14)];
+    let count = [0, 1, 1, 1, 2, 3, 5, 11, 21, 22, 23, 32, 255, 256][below(rng, 14)];
     let mut body: Vec<u8> = match rng.u8(..4) {
         0 => (0..count * 8).map(|_| rng.u8(..)).collect(),
         1 => (0..count * 8)
-            .map(|_| HARD[rng.usize(..HARD.len())])
+            .map(|_| HARD[below(rng, HARD.len())])
             .collect(),
         2 => (0..count * 8).map(|_| rng.u8(b' '..=b'~')).collect(),
         _ => (0..count * 8)
-            .map(|_| rng.choice(['a', 'é', 'ハ', '😀', '\u{85}']).unwrap())
+            .map(|_| ['a', 'é', 'ハ', '😀', '\u{85}'][below(rng, 5)])
             .collect::<String>()
             .into(),
     };
@@ -73,4 +73,9 @@ pub fn random_item(rng: &mut Rng, depth: usize) -> Item {
     Item::from_bytes(format, &body)
         .or_else(|_| Item::from_bytes(format, &body[..body.len() - 1]))
         .unwrap()
+}
+
+/// The same draw on 32-bit and 64-bit machines, which `Rng::usize` does not give.
+fn below(rng: &mut Rng, limit: usize) -> usize {
+    rng.u32(..limit as u32) as usize
 }

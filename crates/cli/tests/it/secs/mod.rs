@@ -1,1 +1,2 @@
 //! `tercet secs`, as users call it.
+mod codec;
