@@ -1,6 +1,6 @@
 //! Long calls that release the interpreter and still answer Ctrl-C.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
@@ -37,13 +37,16 @@ impl Interrupt {
 /// replaces the result.
 pub fn interruptible<T: Send>(
     py: Python<'_>,
-    work: impl FnOnce(&Interrupt) -> T + Send,
+    work: impl FnOnce(&Arc<Interrupt>) -> T + Send,
 ) -> PyResult<T> {
-    let interrupt = Interrupt {
+    let interrupt = Arc::new(Interrupt {
         caller: thread::current().id(),
         last_check: Mutex::new(Instant::now()),
         raised: OnceLock::new(),
-    };
+    });
     let result = py.detach(|| work(&interrupt));
-    interrupt.raised.into_inner().map_or(Ok(result), Err)
+    match interrupt.raised.get() {
+        Some(raised) => Err(raised.clone_ref(py)),
+        None => Ok(result),
+    }
 }

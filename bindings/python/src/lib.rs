@@ -2,9 +2,15 @@
 
 #![allow(dead_code)]
 
+mod arrays;
+mod files;
 mod interrupt;
 #[cfg(feature = "secs")]
 mod secs;
+#[cfg(feature = "semq")]
+mod semq;
+mod threads;
+mod values;
 
 use std::ffi::OsString;
 
@@ -36,6 +42,9 @@ fn add_submodule(
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
+    module.add_function(wrap_pyfunction!(threads::set_threads, module)?)?;
+    #[cfg(feature = "semq")]
+    add_submodule(module, "semq", semq::register)?;
     #[cfg(feature = "secs")]
     add_submodule(module, "secs", secs::register)?;
     Ok(())

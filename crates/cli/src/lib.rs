@@ -5,7 +5,6 @@
     not(all(feature = "semq", feature = "cloud", feature = "secs")),
     allow(dead_code)
 )]
-#![allow(dead_code)]
 
 #[cfg(feature = "cloud")]
 mod cloud;

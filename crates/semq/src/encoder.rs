@@ -39,6 +39,11 @@ impl Encoder {
         }
     }
 
+    /// Runs later calls on `engine`.
+    pub fn set_engine(&mut self, engine: crate::Engine) {
+        self.codec = self.codec.clone().with_engine(engine);
+    }
+
     /// The ids so far, in input order.
     pub fn ids(&self) -> IdSlice<'_> {
         self.ids.as_slice()

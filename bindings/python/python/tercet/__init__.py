@@ -6,6 +6,6 @@
 - `tercet.ray` spreads the first two over a Ray cluster.
 """
 
-from tercet._native import __version__
+from tercet._native import __version__, set_threads
 
-__all__ = ["__version__"]
+__all__ = ["__version__", "set_threads"]

@@ -1,0 +1,47 @@
+//! `tercet.semq`.
+
+mod arguments;
+mod codec;
+mod config;
+mod diff;
+mod encoder;
+mod encoding;
+mod errors;
+mod floor;
+mod ids;
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use tercet_semq::{Engine, SimdLevel};
+
+use crate::interrupt::interruptible;
+use crate::threads;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("BACKEND", SimdLevel::best().name())?;
+    module.add_class::<config::CodecConfig>()?;
+    module.add_class::<codec::Codec>()?;
+    module.add_class::<encoder::Encoder>()?;
+    module.add_class::<encoding::Encoding>()?;
+    module.add_class::<diff::Diff>()?;
+    module.add_class::<floor::Floor>()?;
+    Ok(())
+}
+
+/// Runs `work` without the interpreter, on an engine that stops at Ctrl-C.
+fn on_engine<T: Send>(py: Python<'_>, work: impl FnOnce(Engine) -> T + Send) -> PyResult<T> {
+    interruptible(py, |interrupt| {
+        let interrupt = Arc::clone(interrupt);
+        let observer = move |_| match interrupt.requested() {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        };
+        work(
+            Engine::new()
+                .with_threads(threads::count())
+                .with_observer(observer),
+        )
+    })
+}
