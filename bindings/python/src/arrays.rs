@@ -13,15 +13,13 @@ pub fn row_major<'py, T: Element, D: Dimension>(
     if array.is_c_contiguous() && array.is_aligned() {
         return Ok(array.try_readonly()?);
     }
-    Ok(array.call_method1("copy", ("C",))?.extract()?)
+    array.call_method1("copy", ("C",))?.extract()
 }
 
 /// The bytes of any object that has a buffer.
 pub fn buffer<'py>(object: &Bound<'py, PyAny>) -> PyResult<PyReadonlyArray1<'py, u8>> {
     let numpy = object.py().import("numpy")?;
-    Ok(numpy
-        .call_method1("frombuffer", (object, "u1"))?
-        .extract()?)
+    numpy.call_method1("frombuffer", (object, "u1"))?.extract()
 }
 
 /// A new array that is yet to be filled. NumPy asks for huge pages, and raises `MemoryError` where
@@ -47,7 +45,7 @@ pub unsafe fn view<'py, T: Element, D: Dimension>(
     // SAFETY: the caller vouches for the memory, and NumPy cannot make the array writable again
     // because its base offers no writable buffer.
     let array = unsafe { PyArray::borrow_from_array(&values, owner.clone()) };
-    // SAFETY: nothing else refers to the new array yet.
-    unsafe { (*array.as_array_ptr()).flags &= !numpy::npyffi::NPY_ARRAY_WRITEABLE };
+    // SAFETY: the array is new, so nothing borrows it and nothing else can see its flags.
+    unsafe { (*array.as_array_ptr()).fields.flags &= !numpy::npyffi::NPY_ARRAY_WRITEABLE };
     array
 }

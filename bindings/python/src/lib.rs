@@ -1,6 +1,10 @@
 //! `tercet._native`: conversions between Python values and the Rust libraries. No rule lives here.
 
-#![allow(dead_code)]
+// A build with only some codecs leaves part of the shared plumbing unused.
+#![cfg_attr(
+    not(all(feature = "semq", feature = "cloud", feature = "secs")),
+    allow(dead_code)
+)]
 
 mod arrays;
 mod files;

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use numpy::{
     Element, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods,
 };
+use pyo3::PyClass;
 use pyo3::exceptions::PyUnicodeDecodeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyMemoryView, PyString};
-use pyo3::{PyClass, PyTypeInfo};
 use tercet_semq::{IdKind, Manifest};
 
 use super::errors::{OrRaise, invalid, invalid_input};

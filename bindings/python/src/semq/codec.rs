@@ -32,7 +32,7 @@ impl Codec {
         &self,
         encoding: &Bound<'py, PyAny>,
         width: usize,
-        fill: fn(&tercet_semq::Codec, &[u8], &mut [T]) -> Result<(), Error>,
+        fill: impl Fn(&tercet_semq::Codec, &[u8], &mut [T]) -> Result<(), Error> + Sync,
     ) -> PyResult<Bound<'py, PyArray2<T>>> {
         let py = encoding.py();
         let encoding = &instance::<Encoding>("encoding", encoding)?.get().state;

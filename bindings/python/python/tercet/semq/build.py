@@ -1,6 +1,8 @@
 """Which build this is."""
 
 import dataclasses
+import platform
+import sys
 from typing import Any
 
 from tercet._native import __version__
@@ -27,4 +29,5 @@ class BuildInfo:
 def build_info() -> BuildInfo:
     """Describe this build on this CPU."""
     backend = {operator.name.lower(): BACKEND for operator in Operator}
-    return BuildInfo(__version__, __version__, backend, f"tercet-{__version__}")
+    build_id = f"tercet-{__version__}.{sys.platform}-{platform.machine()}"
+    return BuildInfo(__version__, __version__, backend, build_id)
