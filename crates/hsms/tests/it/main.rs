@@ -1,0 +1,8 @@
+//! The link and GEM, on a simulated clock and on loopback sockets.
+
+mod field_reports;
+mod gem;
+mod link;
+mod machine;
+mod model;
+mod support;
