@@ -1,26 +1,50 @@
-//! The `.sec` point cloud format: lossless, compact, fast and queryable by region.
+#![doc = include_str!("../README.md")]
 
 #[allow(dead_code)]
 mod codec;
+mod container;
 #[allow(dead_code)]
 mod curve;
 mod error;
+mod extent;
+pub mod parallel;
 #[allow(dead_code)]
 mod plan;
 mod points;
 #[allow(dead_code)]
 mod positions;
+mod precision;
+mod query;
+mod read;
+mod records;
 mod schema;
+mod unpack;
 mod values;
+mod write;
 
+pub use container::chunk::Blob;
+pub use container::header::MAGIC;
+pub use container::index::{ChunkInfo, Summary};
+pub use container::profile::Profile;
 pub use error::{Error, ErrorKind, Result};
+pub use extent::{Bounds, Interval};
 pub use points::Points;
+pub use positions::Run;
+pub use query::{Query, Region};
+pub use read::{
+    Damage, Decode, Event, IndexedReader, Losses, RangeSource, ReadOptions, Reader, Records,
+    Salvage, Target, decode,
+};
+pub use records::Batch;
 pub use schema::{BitField, Column, Coordinates, Curve, Origin, Role, Scaling, Schema};
 pub use values::{Bits, BitsMut, Scalar, Type, Values};
+pub use write::{WriteOptions, Writer, encode};
 
 /// The most points that a chunk may hold.
 pub const MAX_CHUNK_POINTS: usize = 1 << 16;
 /// The most points that a window may hold.
 pub const MAX_WINDOW_POINTS: usize = 1 << 24;
+/// The most bytes that a window's points may take, uncompressed.
+pub const MAX_WINDOW_BYTES: usize = 256 << 20;
 /// The most columns that a schema may have, besides the coordinates.
 pub const MAX_COLUMNS: usize = 1024;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::{Error, Result, Schema, Values};
+use crate::values::same_type;
+use crate::{Error, Result, Run, Schema, Values, with_values};
 
 /// A batch of points, held column by column in the order and types of a [`Schema`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,6 +70,22 @@ impl Points {
     pub fn extend_rows(&mut self, other: &Self, rows: &[u32]) {
         for (into, from) in self.iter_mut().zip(other.iter()) {
             into.extend_rows(from, rows);
+        }
+    }
+
+    /// Replaces these points with those of `other` at `runs`, counted from row `first`.
+    pub(crate) fn gather(&mut self, other: &Self, first: usize, runs: &[Run]) {
+        fn gather<T: Copy>(from: &[T], runs: &[Run], into: &mut Vec<T>) {
+            into.clear();
+            for run in runs {
+                match &from[run.rows()] {
+                    [number] => into.push(*number),
+                    numbers => into.extend_from_slice(numbers),
+                }
+            }
+        }
+        for (into, from) in self.iter_mut().zip(other.iter()) {
+            with_values!(into, numbers => gather(&same_type(from)[first..], runs, numbers));
         }
     }
 

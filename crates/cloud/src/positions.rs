@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Error, Result, Scalar, Values, values::same_type, with_values};
+use crate::{Error, Result};
 
 /// Consecutive rows of a window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,35 +64,6 @@ impl Positions {
         }
     }
 
-    /// Replaces the contents of `chunk` with these rows of `window`.
-    pub(crate) fn gather(&self, window: &Values, chunk: &mut Values) {
-        fn gather<T: Scalar>(runs: &[Run], window: &[T], chunk: &mut Vec<T>) {
-            chunk.clear();
-            for run in runs {
-                match &window[run.rows()] {
-                    [single] => chunk.push(*single),
-                    several => chunk.extend_from_slice(several),
-                }
-            }
-        }
-        with_values!(chunk, numbers => gather(&self.runs, same_type(window), numbers));
-    }
-
-    /// Copies `chunk` to these rows of `window`, which must reach [`Self::end`].
-    pub(crate) fn scatter(&self, chunk: &Values, window: &mut Values) {
-        fn scatter<T: Scalar>(runs: &[Run], mut chunk: &[T], window: &mut [T]) {
-            for run in runs {
-                let (numbers, rest) = chunk.split_at(run.len as usize);
-                match numbers {
-                    [single] => window[run.start as usize] = *single,
-                    several => window[run.rows()].copy_from_slice(several),
-                }
-                chunk = rest;
-            }
-        }
-        with_values!(window, numbers => scatter(&self.runs, same_type(chunk), numbers));
-    }
-
     /// Marks these rows as taken, or fails if one is taken already or lies outside the window.
     pub(crate) fn claim(&self, seen: &mut Coverage) -> Result<()> {
         if self.end() > seen.rows {
@@ -145,17 +116,6 @@ mod tests {
         runs.iter()
             .for_each(|&(start, len)| positions.push(start, len));
         positions
-    }
-
-    #[test]
-    fn scatter_undoes_gather() {
-        let rows = positions(&[(1, 1), (3, 1), (4, 2)]);
-        assert_eq!((rows.runs().len(), rows.len(), rows.end()), (2, 4, 6));
-        let mut chunk = Values::from(vec![9u8]);
-        rows.gather(&vec![10u8, 11, 12, 13, 14, 15].into(), &mut chunk);
-        let mut window = Values::from(vec![0u8; 6]);
-        rows.scatter(&chunk, &mut window);
-        assert_eq!(window.as_bytes(), [0, 11, 0, 13, 14, 15]);
     }
 
     #[test]

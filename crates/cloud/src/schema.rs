@@ -172,6 +172,13 @@ impl Column {
         column.with_role(role)
     }
 
+    /// What the number `stored` stands for, after any scaling.
+    #[inline]
+    pub fn real(&self, stored: f64) -> f64 {
+        self.scaling
+            .map_or(stored, |scaling| stored * scaling.scale + scaling.offset)
+    }
+
     /// The same column with `role`.
     #[must_use]
     pub fn with_role(self, role: Role) -> Self {
@@ -186,6 +193,9 @@ pub struct Origin {
     pub format: String,
     /// The file's header, which only that format's code interprets.
     pub header: Vec<u8>,
+    /// Whether the points are still all of that file's, unchanged and in order. If not, the
+    /// header's counts and bounds are stale, and an export computes them again.
+    pub intact: bool,
 }
 
 /// What a cloud's points consist of, and where they came from.
@@ -225,6 +235,19 @@ impl Schema {
         self.columns.iter().position(|column| column.role == role)
     }
 
+    /// Records that the points are no longer exactly those of the origin.
+    pub fn mark_changed(&mut self) {
+        if let Some(origin) = &mut self.origin {
+            origin.intact = false;
+        }
+    }
+
+    /// Records that points were left out, added or reordered, so they form no image either.
+    pub fn mark_rearranged(&mut self) {
+        self.mark_changed();
+        self.width = None;
+    }
+
     /// The uncompressed size of one point in bytes.
     pub fn point_size(&self) -> usize {
         let columns: usize = self.columns.iter().map(|column| column.kind.size()).sum();
@@ -258,7 +281,14 @@ impl Schema {
                     && field.bits > 0
                     && field.shift.saturating_add(field.bits) <= 8
             };
-            if !column.fields.iter().all(fits) {
+            if column
+                .scaling
+                .is_some_and(|s| !s.scale.is_finite() || !s.offset.is_finite())
+            {
+                let message = format!("the scaling of {:?} must be finite", column.name);
+                return Err(Error::invalid(message));
+            }
+            if column.fields.len() > 8 || !column.fields.iter().all(fits) {
                 let message = format!("the bit fields of {:?} must lie in a u8", column.name);
                 return Err(Error::invalid(message));
             }

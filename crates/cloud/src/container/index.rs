@@ -1,0 +1,417 @@
+//! The end chunk and the table of contents.
+//!
+//! Both follow from the chunks before them. The writer and the sequential reader therefore keep
+//! the same [`Tally`], and the reader checks them by building them again.
+
+use std::ops::Range;
+
+use super::bytes::{Fields, Put, checked};
+use super::chunk::{Blob, Chunk, ChunkHeader, HEAD_BYTES, Kind, Place, PointChunk};
+use super::header::bit_depth;
+use super::profile::Profile;
+use crate::extent::Extent;
+use crate::{Bounds, Error, ErrorKind, Interval, MAX_CHUNK_POINTS, Result, Schema, codec};
+
+pub(crate) const TOC_ENTRY_BYTES: u64 = 36;
+
+const WINDOW: u8 = 0;
+const BLOB: u8 = 1;
+const FRAME_END: u8 = 2;
+
+/// A file's true totals.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Summary {
+    /// The number of points.
+    pub points: u64,
+    /// The number of chunks that hold points.
+    pub chunks: u32,
+    /// The number of windows.
+    pub windows: u64,
+    /// The number of frame ends.
+    pub frames: u64,
+    /// The least box around the finite points; empty if there are none.
+    pub bounds: Bounds,
+    /// The range of the time column; empty if there is none.
+    pub time: Interval,
+    /// The least of 10, 16, 21 and 32 bits that holds the extent on every axis.
+    pub bit_depth: u8,
+    /// Bytes spent on the order of the points.
+    pub order_bytes: u64,
+    /// Bytes spent on x, y and z.
+    pub geometry_bytes: u64,
+    /// Bytes spent on each of the schema's columns.
+    pub column_bytes: Vec<u64>,
+    /// Bytes spent on blobs.
+    pub blob_bytes: u64,
+}
+
+/// What the index says about one chunk of points.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ChunkInfo {
+    /// Where in the file the chunk lies.
+    pub bytes: Range<u64>,
+    /// The number of points.
+    pub points: u32,
+    /// A box around the finite points, rounded outward to `f32`.
+    pub bounds: Bounds,
+    /// The range of the time column; empty if there is none.
+    pub time: Interval,
+}
+
+/// One step through a file.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Part {
+    /// The numbers of a window's chunks.
+    Window(Range<usize>),
+    Blob {
+        bytes: Range<u64>,
+        name: String,
+        by_row: bool,
+    },
+    FrameEnd,
+}
+
+/// Where everything in a file is.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Index {
+    pub chunks: Vec<ChunkInfo>,
+    pub parts: Vec<Part>,
+}
+
+/// The running account of a file's chunks.
+#[derive(Clone, Debug)]
+pub(crate) struct Tally {
+    pub summary: Summary,
+    pub blob_pieces: u64,
+    /// A stream has none, so that it can run for ever in constant memory.
+    pub index: Option<Index>,
+    extent: Extent,
+    /// Where the next chunk must belong, if a window is unfinished.
+    open_window: Option<Place>,
+}
+
+impl Tally {
+    pub fn new(schema: &Schema, indexed: bool) -> Self {
+        let summary = Summary {
+            points: 0,
+            chunks: 0,
+            windows: 0,
+            frames: 0,
+            bounds: [Interval::EMPTY; 3],
+            time: Interval::EMPTY,
+            bit_depth: bit_depth(&Extent::EMPTY.stored, &schema.coordinates),
+            order_bytes: 0,
+            geometry_bytes: 0,
+            column_bytes: vec![0; schema.columns.len()],
+            blob_bytes: 0,
+        };
+        Self {
+            summary,
+            blob_pieces: 0,
+            index: indexed.then(Index::default),
+            extent: Extent::EMPTY,
+            open_window: None,
+        }
+    }
+
+    /// Fails unless a chunk with `header` may come next.
+    pub fn admit(&self, header: &ChunkHeader) -> Result<()> {
+        if header.id != self.summary.chunks {
+            return Err(Error::corrupt(format!(
+                "the chunk here is numbered {}",
+                header.id
+            )));
+        }
+        if header.kind != Kind::Points && self.open_window.is_some() {
+            return Err(Error::corrupt(
+                "the window before this chunk is missing points",
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn add_points(
+        &mut self,
+        chunk: &PointChunk,
+        profile: &Profile,
+        stored: &Schema,
+    ) -> Result<()> {
+        let (summary, place) = (&mut self.summary, chunk.place);
+        if place
+            != self.open_window.unwrap_or(Place {
+                window_start: summary.points,
+                before: 0,
+                ..place
+            })
+        {
+            return Err(Error::corrupt(
+                "the chunk does not follow on from the one before",
+            ));
+        }
+        if summary.chunks == u32::MAX - 1 {
+            return Err(Error::new(
+                ErrorKind::Limit,
+                "a file cannot hold 2^32 chunks",
+            ));
+        }
+        let sizes = codec::stream_sizes(stored, chunk.streams())?;
+        let (columns, corrections) = sizes.columns.split_at(summary.column_bytes.len());
+        summary.order_bytes += sizes.positions as u64;
+        summary.geometry_bytes += (sizes.geometry + corrections.iter().sum::<usize>()) as u64;
+        summary
+            .column_bytes
+            .iter_mut()
+            .zip(columns)
+            .for_each(|(sum, &size)| *sum += size as u64);
+
+        let coordinates = &profile.schema.coordinates;
+        self.extent = self.extent.union(chunk.extent);
+        summary.bounds = self.extent.bounds(coordinates);
+        summary.time = self.extent.time;
+        summary.bit_depth = bit_depth(&self.extent.stored, coordinates);
+        summary.points += chunk.len() as u64;
+        summary.chunks += 1;
+        summary.windows += u64::from(place.before == 0);
+        self.open_window = (!chunk.ends_window()).then_some(Place {
+            before: place.before + chunk.len(),
+            ..place
+        });
+
+        if let Some(Index { chunks, parts }) = &mut self.index {
+            match parts.last_mut() {
+                Some(Part::Window(window)) if place.before > 0 => window.end += 1,
+                _ => parts.push(Part::Window(chunks.len()..chunks.len() + 1)),
+            }
+            chunks.push(ChunkInfo {
+                bytes: span(&chunk.chunk),
+                points: chunk.chunk.header.points,
+                bounds: chunk.extent.bounds(coordinates).map(round_outward),
+                time: chunk.extent.time,
+            });
+        }
+        Ok(())
+    }
+
+    pub fn add_blob(&mut self, bytes: Range<u64>, blob: &Blob) {
+        self.blob_pieces += 1;
+        self.summary.blob_bytes += bytes.end - bytes.start;
+        if let Some(index) = &mut self.index {
+            index.parts.push(Part::Blob {
+                bytes,
+                name: blob.name.clone(),
+                by_row: blob.by_row,
+            });
+        }
+    }
+
+    pub fn add_frame_end(&mut self) {
+        self.summary.frames += 1;
+        if let Some(index) = &mut self.index {
+            index.parts.push(Part::FrameEnd);
+        }
+    }
+
+    /// What the end chunk holds between the copy of the schema and its own length.
+    pub fn end_fields(&self, profile: &Profile, with_parts: bool) -> Vec<u8> {
+        let (summary, mut bytes) = (&self.summary, Vec::new());
+        bytes.put([summary.points, summary.windows, summary.frames]);
+        summary
+            .bounds
+            .iter()
+            .chain([&summary.time])
+            .for_each(|&range| bytes.put_interval(range));
+        bytes.push(summary.bit_depth);
+        let sizes = [
+            summary.order_bytes,
+            summary.geometry_bytes,
+            summary.blob_bytes,
+        ];
+        sizes
+            .iter()
+            .chain(&summary.column_bytes)
+            .for_each(|&size| bytes.put_varint(size));
+        let Some(index) = self.index.as_ref().filter(|_| with_parts) else {
+            return bytes;
+        };
+        for part in &index.parts {
+            match part {
+                Part::Window(window) => {
+                    bytes.push(WINDOW);
+                    bytes.put_varint(window.len() as u64);
+                    for chunk in &index.chunks[window.clone()] {
+                        bytes.put_varint(chunk.bytes.end - chunk.bytes.start);
+                        if profile.has_time() {
+                            bytes.put_interval(chunk.time);
+                        }
+                    }
+                }
+                Part::Blob {
+                    bytes: place,
+                    name,
+                    by_row,
+                } => {
+                    bytes.push(BLOB);
+                    bytes.put_varint(place.start);
+                    bytes.put_varint(place.end - place.start);
+                    bytes.put_bytes(name.as_bytes());
+                    bytes.push((*by_row).into());
+                }
+                Part::FrameEnd => bytes.push(FRAME_END),
+            }
+        }
+        bytes
+    }
+
+    /// The table of contents with its checksum; nothing for a stream.
+    pub fn toc(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        if let Some(index) = &self.index {
+            for chunk in &index.chunks {
+                bytes.put(chunk.bytes.start);
+                bytes.put(chunk.bounds.map(|range| range.min as f32));
+                bytes.put(chunk.bounds.map(|range| range.max as f32));
+                bytes.put(chunk.points);
+            }
+            bytes.put_checksum(0);
+        }
+        bytes
+    }
+}
+
+pub(crate) fn span(chunk: &Chunk) -> Range<u64> {
+    chunk.offset..chunk.offset + chunk.header.len
+}
+
+fn round_outward(range: Interval) -> Interval {
+    let (min, max) = (range.min as f32, range.max as f32);
+    let min = if f64::from(min) > range.min {
+        min.next_down()
+    } else {
+        min
+    };
+    let max = if f64::from(max) < range.max {
+        max.next_up()
+    } else {
+        max
+    };
+    Interval::new(min.into(), max.into())
+}
+
+/// The end chunk, read up to its totals.
+pub(crate) struct End<'a> {
+    chunk: &'a Chunk,
+    pub profile: Profile,
+    /// What [`Tally::end_fields`] wrote.
+    pub fields: &'a [u8],
+}
+
+impl<'a> End<'a> {
+    /// The unsealed chunk.
+    pub fn chunk(packed_profile: &[u8], fields: &[u8]) -> Vec<u8> {
+        let mut bytes = [&[0; HEAD_BYTES], packed_profile, fields].concat();
+        bytes.put(bytes.len() as u32 + 4);
+        bytes
+    }
+
+    pub fn parse(chunk: &'a Chunk) -> Result<Self> {
+        let content = chunk.content().split_last_chunk().filter(|(_, len)| {
+            chunk.header.kind == Kind::End
+                && u64::from(u32::from_le_bytes(**len)) == chunk.header.len
+        });
+        let (content, _) =
+            content.ok_or_else(|| Error::corrupt("the end chunk does not end with its length"))?;
+        let mut fields = Fields::new(content, "end chunk");
+        Ok(Self {
+            chunk,
+            profile: Profile::parse(&mut fields)?,
+            fields: fields.rest(),
+        })
+    }
+
+    /// The totals, and the fields after them.
+    pub fn summary(&self) -> Result<(Summary, Fields<'a>)> {
+        let mut fields = Fields::new(self.fields, "end chunk");
+        let summary = Summary {
+            points: fields.get()?,
+            chunks: self.chunk.header.id,
+            windows: fields.get()?,
+            frames: fields.get()?,
+            bounds: [fields.interval()?, fields.interval()?, fields.interval()?],
+            time: fields.interval()?,
+            bit_depth: fields.get()?,
+            order_bytes: fields.varint()?,
+            geometry_bytes: fields.varint()?,
+            blob_bytes: fields.varint()?,
+            column_bytes: self
+                .profile
+                .schema
+                .columns
+                .iter()
+                .map(|_| fields.varint())
+                .collect::<Result<_>>()?,
+        };
+        Ok((summary, fields))
+    }
+
+    /// The totals and the index, given the table of contents that follows this chunk.
+    pub fn index(&self, toc: &[u8]) -> Result<(Summary, Index)> {
+        let toc =
+            checked(toc, "table of contents").map_err(|error| error.at(span(self.chunk).end))?;
+        let mut toc = Fields::new(toc, "table of contents");
+        let (summary, mut fields) = self.summary()?;
+        let (mut index, mut reached) = (Index::default(), 0);
+        // Ranges must ascend within the file, so a query reads no byte twice.
+        let mut claim = |start: u64, len: u64| match start.checked_add(len) {
+            Some(end) if start >= reached && end <= self.chunk.offset => {
+                reached = end;
+                Ok(start..end)
+            }
+            _ => Err(Error::corrupt(format!(
+                "the index puts a chunk of {len} bytes at byte {start}"
+            ))),
+        };
+        while !fields.rest().is_empty() {
+            let part = match fields.choice(&[WINDOW, BLOB, FRAME_END], "part")? {
+                WINDOW => {
+                    let first = index.chunks.len();
+                    for _ in 0..fields.varint()? {
+                        let bytes = claim(toc.get()?, fields.varint()?)?;
+                        let [min, max]: [[f32; 3]; 2] = toc.get()?;
+                        let bounds =
+                            std::array::from_fn(|i| Interval::new(min[i].into(), max[i].into()));
+                        let time = if self.profile.has_time() {
+                            fields.interval()?
+                        } else {
+                            Interval::EMPTY
+                        };
+                        index.chunks.push(ChunkInfo {
+                            bytes,
+                            points: toc.get()?,
+                            bounds,
+                            time,
+                        });
+                    }
+                    Part::Window(first..index.chunks.len())
+                }
+                BLOB => Part::Blob {
+                    bytes: claim(fields.varint()?, fields.varint()?)?,
+                    name: fields.text()?,
+                    by_row: fields.flag()?,
+                },
+                _ => Part::FrameEnd,
+            };
+            index.parts.push(part);
+        }
+        toc.finish()?;
+        let counts = index.chunks.iter().map(|chunk| u64::from(chunk.points));
+        if counts.clone().any(|count| count > MAX_CHUNK_POINTS as u64)
+            || counts.sum::<u64>() != summary.points
+            || index.chunks.len() != summary.chunks as usize
+        {
+            return Err(Error::corrupt(
+                "the table of contents does not add up to the totals",
+            ));
+        }
+        Ok((summary, index))
+    }
+}
