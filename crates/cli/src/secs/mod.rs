@@ -5,6 +5,7 @@ mod check;
 mod decode;
 mod encode;
 mod input;
+mod live;
 mod show;
 
 use std::num::NonZeroUsize;
@@ -33,6 +34,19 @@ pub enum Verb {
     /// Look up what messages are called and what they hold
     #[command(after_help = "Example:\n  tercet secs catalog S2F41")]
     Catalog(catalog::Arguments),
+
+    /// Simulate a tool, and log what a host says to it
+    #[command(after_help = "Example:\n  tercet secs equipment --listen 127.0.0.1:5000")]
+    Equipment(live::equipment::Arguments),
+
+    /// Send messages to a tool and print its replies
+    #[command(after_help = "Example:\n  echo 'S1F3 W <L>.' | tercet secs send 127.0.0.1:5000")]
+    Send(live::send::Arguments),
+
+    /// Talk to a tool at a console, or log its events
+    #[command(after_help = "Examples:\n  tercet secs host 127.0.0.1:5000\n  \
+        tercet secs host 127.0.0.1:5000 --subscribe Heartbeat ProcessStarted=LotID,Pressure")]
+    Host(live::host::Arguments),
 }
 
 pub fn run(verb: Verb, _threads: NonZeroUsize) -> Result<Outcome> {
@@ -41,5 +55,8 @@ pub fn run(verb: Verb, _threads: NonZeroUsize) -> Result<Outcome> {
         Verb::Decode(arguments) => decode::run(&arguments),
         Verb::Check(arguments) => check::run(&arguments),
         Verb::Catalog(arguments) => catalog::run(&arguments),
+        Verb::Equipment(arguments) => live::equipment::run(&arguments),
+        Verb::Send(arguments) => live::send::run(&arguments),
+        Verb::Host(arguments) => live::host::run(&arguments),
     }
 }

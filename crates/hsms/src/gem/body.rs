@@ -102,6 +102,11 @@ pub(super) fn convert(value: &Item, format: Format) -> Option<Item> {
             _ => None,
         };
     }
+    if format == Format::A
+        && let Some(number) = value.as_int::<i128>()
+    {
+        return Some(number.to_string().into());
+    }
     let mut bytes = Vec::new();
     for element in leaf.bytes().chunks(source.element_size()) {
         let converted = number(&Item::from_bytes(source, element).ok()?, format)?;

@@ -14,7 +14,6 @@ use tokio::time::{Instant, sleep_until};
 use super::Event;
 use super::body::{acknowledged, code};
 use crate::error::{Error, error};
-use crate::machine::report_error;
 use crate::queue::Queue;
 use crate::{Link, Received, Reply, Role};
 
@@ -73,6 +72,10 @@ impl Core {
         if let Err(warning) = result {
             self.events.warn(warning);
         }
+    }
+
+    pub fn has_events(&self) -> bool {
+        !self.events.is_empty()
     }
 
     pub async fn recv(&self) -> Option<Event> {
@@ -193,29 +196,28 @@ impl<S: Side> Pump<S> {
             self.on_opened(reply);
         }
         let core = self.side.core();
-        match event {
-            crate::Event::Selected(_) => self.open().await,
-            crate::Event::Closed(cause) => {
+        if let crate::Event::Selected(_) = event {
+            return self.open().await;
+        }
+        match Event::from(event) {
+            Event::Lost(cause) => {
                 (self.opening, self.retry) = (None, None);
                 core.state
                     .send_replace(Communication::Down(Some(cause.clone())));
                 self.side.changed(false);
                 core.tell(Event::Lost(cause));
             }
-            crate::Event::Warning(warning) => core.tell(Event::Warning(warning)),
-            crate::Event::Message(message) => match (message.stream, message.function) {
-                (1, 13) if message.wait => {
-                    let replied = message.reply(list![code(0), self.side.identity()]).await;
-                    if replied.is_ok() {
-                        self.begin();
-                    }
+            Event::Message(message) if (message.stream, message.function) == (1, 13) => {
+                if message
+                    .reply(list![code(0), self.side.identity()])
+                    .await
+                    .is_ok()
+                {
+                    self.begin();
                 }
-                (9, _) => {
-                    let report = report_error(message.header(), (*message).clone(), None);
-                    core.tell(Event::Warning(report));
-                }
-                _ => self.side.handle(message).await,
-            },
+            }
+            Event::Message(message) => self.side.handle(message).await,
+            warning => core.tell(warning),
         }
     }
 

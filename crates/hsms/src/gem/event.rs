@@ -5,12 +5,12 @@ use std::sync::Arc;
 use tercet_secs::{Id, Item};
 
 use super::ControlState;
+use crate::machine::report_error;
 use crate::queue::footprint;
 use crate::{Error, Received};
 
 /// What `recv` gives. Each message but [`Event::Message`] has already been acknowledged.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Event {
     /// S1F13 has passed, in either direction.
     Communicating,
@@ -109,6 +109,21 @@ impl Report {
     pub fn get(&self, label: &str) -> Option<&Item> {
         let value = self.values.iter().find(|value| &*value.label == label)?;
         Some(&value.item)
+    }
+}
+
+/// A link's event with no GEM around it. Selection stands for communication.
+impl From<crate::Event> for Event {
+    fn from(event: crate::Event) -> Self {
+        match event {
+            crate::Event::Selected(_) => Self::Communicating,
+            crate::Event::Closed(cause) => Self::Lost(cause),
+            crate::Event::Warning(warning) => Self::Warning(warning),
+            crate::Event::Message(report) if report.stream == 9 => {
+                Self::Warning(report_error(report.header(), (*report).clone(), None))
+            }
+            crate::Event::Message(message) => Self::Message(message),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ mod session;
 use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Instant;
 
 use tercet_secs::Message;
@@ -79,6 +79,7 @@ struct Shared {
     status: watch::Sender<Status>,
     events: Queue<Event>,
     stop: Notify,
+    closing: AtomicBool,
     /// The selection during which a full queue was last reported.
     backlog_noted: AtomicU64,
 }
@@ -182,6 +183,7 @@ impl Link {
             status: watch::Sender::default(),
             events: Queue::new(config.max_queue, Event::Warning),
             stop: Notify::new(),
+            closing: AtomicBool::new(false),
             backlog_noted: AtomicU64::new(0),
             config,
         });
@@ -212,6 +214,11 @@ impl Link {
     /// Whether the link is up.
     pub fn is_selected(&self) -> bool {
         self.peer_address().is_some()
+    }
+
+    /// Whether the link has been told to stop for good.
+    pub fn is_closed(&self) -> bool {
+        self.0.shared.closing.load(Ordering::Relaxed)
     }
 
     /// Waits until the link is up. Fails only if it is closed meanwhile.
@@ -282,6 +289,7 @@ impl Link {
     }
 
     pub(crate) fn stop(&self) {
+        self.0.shared.closing.store(true, Ordering::Relaxed);
         self.0.shared.stop.notify_one();
     }
 

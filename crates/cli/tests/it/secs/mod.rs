@@ -1,2 +1,3 @@
 //! `tercet secs`, as users call it.
 mod codec;
+mod live;

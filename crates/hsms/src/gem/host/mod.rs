@@ -69,7 +69,12 @@ impl Host {
     /// Connects, selects and establishes communication. The first attempt's failure is the error;
     /// once it has succeeded, the host does all three again by itself.
     pub async fn connect(address: impl fmt::Display, config: Config) -> Result<Self, Error> {
-        let host = Self::new(Link::connect(address, config).await?)?;
+        Self::establish(Link::connect(address, config).await?).await
+    }
+
+    /// As [`Host::new`], then waits for communication. The first failure of S1F13 is the error.
+    pub async fn establish(link: Link) -> Result<Self, Error> {
+        let host = Self::new(link)?;
         host.inner.core.communicating(false).await?;
         Ok(host)
     }
@@ -122,6 +127,11 @@ impl Host {
     /// wait loses nothing.
     pub async fn recv(&self) -> Option<Event> {
         self.inner.core.recv().await
+    }
+
+    /// Whether [`Host::recv`] would return at once with an event.
+    pub fn has_events(&self) -> bool {
+        self.inner.core.has_events()
     }
 
     /// Closes the link. Subscriptions stay in the tool: see [`Host::unsubscribe`].
