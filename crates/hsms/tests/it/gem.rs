@@ -245,7 +245,7 @@ fn a_subscription_returns_when_the_tool_restarts() {
     host.online().unwrap();
     host.subscribe("Heartbeat", &[]).unwrap();
     drop(first);
-    next!(host, Event::Lost(_) => {});
+    next!(host, Event::Lost(cause) => cause);
     let _second = start();
     assert!(next_report(&host).get("Uptime").is_some());
 }

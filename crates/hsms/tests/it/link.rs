@@ -24,7 +24,7 @@ fn a_link_that_is_down_says_why() {
     let taken = Link::listen(tool.local_address().unwrap(), tool_config());
     assert_eq!(taken.err().unwrap().kind(), ErrorKind::Connect);
     drop(host);
-    next!(tool, Event::Closed(_) => {});
+    next!(tool, Event::Closed(cause) => cause);
     assert_says(
         &tool.request(&sml("S1F1 W")).unwrap_err(),
         &["down", "Separate.req"],
@@ -77,7 +77,7 @@ fn a_reply_never_goes_to_a_later_connection() {
     first.write(&data(&sml("S1F1 W"), 2));
     let stale = next_message(&tool);
     drop(first);
-    next!(tool, Event::Closed(_) => {});
+    next!(tool, Event::Closed(cause) => cause);
     let mut second = Raw::select(tool.local_address());
     assert_eq!(
         tool.reply(stale, item("<L>")).unwrap_err().kind(),
