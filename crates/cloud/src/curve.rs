@@ -21,15 +21,29 @@ impl<const D: usize> Keys<D> {
     /// A key's depth must be a multiple of this many bits an axis.
     pub(crate) const STEP: u32 = STATE_SHIFT / D as u32;
 
-    /// The key of `cell`, whose coordinates have `depth` bits, where `depth * D <= 64`.
+    /// The Morton key of `cell`, whose coordinates have at most `64 / D` bits.
     #[inline(always)]
-    pub(crate) fn key(curve: Curve, cell: [u32; D], depth: u32) -> u64 {
-        let morton = (0..D).fold(0, |key, axis| key | Self::spread(cell[axis]) << axis);
+    pub(crate) fn interleave(cell: [u32; D]) -> u64 {
+        (0..D).fold(0, |key, axis| key | Self::spread(cell[axis]) << axis)
+    }
+
+    /// The coordinate on `axis` of the cell with Morton key `key`.
+    #[inline(always)]
+    pub(crate) fn coordinate(key: u64, axis: usize) -> u32 {
+        (1..6)
+            .rev()
+            .fold(key >> axis & Self::GROUPS[5], |bits, level| {
+                (bits | bits >> ((32 >> level) * (D - 1))) & Self::GROUPS[level - 1]
+            }) as u32
+    }
+
+    /// Turns Morton keys of `depth` bits an axis into keys on `curve`.
+    pub(crate) fn from_morton(curve: Curve, keys: &mut [u64], depth: u32) {
         match (curve, D) {
-            (Curve::Morton, _) => morton,
-            (Curve::Hilbert, 2) => Self::translate(&HILBERT_2, morton, depth),
-            (Curve::Hilbert, 3) => Self::translate(&HILBERT_3, morton, depth),
-            (Curve::Hilbert, _) => Self::translate(&HILBERT_4, morton, depth),
+            (Curve::Morton, _) => {}
+            (Curve::Hilbert, 2) => Self::translate(&HILBERT_2, keys, depth),
+            (Curve::Hilbert, 3) => Self::translate(&HILBERT_3, keys, depth),
+            (Curve::Hilbert, _) => Self::translate(&HILBERT_4, keys, depth),
         }
     }
 
@@ -55,35 +69,36 @@ impl<const D: usize> Keys<D> {
         })
     }
 
-    #[inline(always)]
-    fn translate<const N: usize>(table: &[u16; N], key: u64, depth: u32) -> u64 {
+    fn translate<const N: usize>(table: &[u16; N], keys: &mut [u64], depth: u32) {
+        /// Each look-up waits for the one before, so several keys go side by side.
+        const GROUP: usize = 4;
         let width = Self::STEP * D as u32;
-        let (mut state, mut result) = (0, 0);
-        for step in (0..depth / Self::STEP).rev() {
-            let digits = (key >> (step * width)) as usize & ((1 << width) - 1);
-            let entry = usize::from(table[(state | digits) % N]);
-            state = entry >> STATE_SHIFT << STATE_SHIFT;
-            result = result << width | (entry - state) as u64;
-        }
-        result
+        let translate_group = |keys: &mut [u64; GROUP]| {
+            let (mut states, mut results) = ([0; GROUP], [0; GROUP]);
+            for step in (0..depth / Self::STEP).rev() {
+                for ((key, state), result) in keys.iter().zip(&mut states).zip(&mut results) {
+                    let digits = (key >> (step * width)) as usize % (1 << width);
+                    let entry = usize::from(table[(*state | digits) % N]);
+                    *state = entry >> STATE_SHIFT << STATE_SHIFT;
+                    *result = *result << width | (entry % (1 << width)) as u64;
+                }
+            }
+            *keys = results;
+        };
+        let (groups, rest) = keys.as_chunks_mut();
+        groups.iter_mut().for_each(translate_group);
+        let mut last = std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0));
+        translate_group(&mut last);
+        rest.copy_from_slice(&last[..rest.len()]);
     }
 }
 
 impl Keys<3> {
-    /// The cell whose key is `key`.
-    #[inline(always)]
-    pub(crate) fn cell(curve: Curve, key: u64, depth: u32) -> [u32; 3] {
-        let morton = match curve {
-            Curve::Hilbert => Self::translate(&INVERSE_3, key, depth),
-            Curve::Morton => key,
-        };
-        [0, 1, 2].map(|axis| {
-            (1..6)
-                .rev()
-                .fold(morton >> axis & Self::GROUPS[5], |bits, level| {
-                    (bits | bits >> (64 >> level)) & Self::GROUPS[level - 1]
-                }) as u32
-        })
+    /// Undoes [`Self::from_morton`].
+    pub(crate) fn to_morton(curve: Curve, keys: &mut [u64], depth: u32) {
+        if curve == Curve::Hilbert {
+            Self::translate(&INVERSE_3, keys, depth);
+        }
     }
 }
 
@@ -140,7 +155,9 @@ mod tests {
         let mut path = vec![None; 1 << (depth * D as u32)];
         for index in 0..path.len() as u32 {
             let cell = std::array::from_fn(|axis| (index >> (axis as u32 * depth)) % (1 << depth));
-            path[Keys::<D>::key(Curve::Hilbert, cell, depth) as usize] = Some(cell);
+            let mut key = [Keys::<D>::interleave(cell)];
+            Keys::<D>::from_morton(Curve::Hilbert, &mut key, depth);
+            path[key[0] as usize] = Some(cell);
         }
         for pair in path.windows(2) {
             let (from, to): ([u32; D], _) = (pair[0].unwrap(), pair[1].unwrap());
@@ -157,18 +174,9 @@ mod tests {
 
     #[test]
     fn morton_interleaves_with_x_lowest() {
-        assert_eq!(
-            Keys::<3>::key(Curve::Morton, [0b11, 0b00, 0b10], 3),
-            0b101_001
-        );
-        assert_eq!(
-            Keys::<2>::key(Curve::Morton, [u32::MAX, 0], 32),
-            u64::MAX / 3
-        );
-        assert_eq!(
-            Keys::<4>::key(Curve::Morton, [0xFFFF, 0, 0, 0], 16),
-            u64::MAX / 15
-        );
+        assert_eq!(Keys::interleave([0b11, 0b00, 0b10]), 0b101_001);
+        assert_eq!(Keys::interleave([u32::MAX, 0]), u64::MAX / 3);
+        assert_eq!(Keys::interleave([0xFFFF, 0, 0, 0]), u64::MAX / 15);
     }
 
     #[test]
@@ -178,8 +186,13 @@ mod tests {
             for depth in (3..=21).step_by(3) {
                 for _ in 0..200 {
                     let cell = [(); 3].map(|()| rng.u32(..1 << depth));
-                    let key = Keys::<3>::key(curve, cell, depth);
-                    assert_eq!(Keys::cell(curve, key, depth), cell);
+                    let mut key = [Keys::interleave(cell)];
+                    Keys::<3>::from_morton(curve, &mut key, depth);
+                    Keys::to_morton(curve, &mut key, depth);
+                    assert_eq!(
+                        [0, 1, 2].map(|axis| Keys::<3>::coordinate(key[0], axis)),
+                        cell
+                    );
                 }
             }
         }

@@ -1,17 +1,13 @@
 #![doc = include_str!("../README.md")]
 
-#[allow(dead_code)]
 mod codec;
 mod container;
-#[allow(dead_code)]
 mod curve;
 mod error;
 mod extent;
 pub mod parallel;
-#[allow(dead_code)]
 mod plan;
 mod points;
-#[allow(dead_code)]
 mod positions;
 mod precision;
 mod query;

@@ -22,16 +22,7 @@ pub(crate) struct Strided<'a> {
     pub(crate) kind: Type,
 }
 
-impl<'a> Strided<'a> {
-    pub(crate) fn of(values: &'a Values) -> Self {
-        let kind = values.kind();
-        Self {
-            bytes: values.as_bytes(),
-            stride: kind.size(),
-            kind,
-        }
-    }
-
+impl Strided<'_> {
     /// Fills `out` with every `step`th number from `first` on.
     fn read(&self, first: usize, step: usize, out: &mut [f64]) {
         fn read<T: Scalar>(_: &[T], bytes: &[u8], stride: usize, out: &mut [f64]) {
@@ -128,15 +119,13 @@ impl<'a> Grid<'a> {
 
     fn stretches<const D: usize>(&self, count: usize, curve: Curve, reach: u32) -> Vec<Stretch> {
         let depth = (32 / D as u32).next_multiple_of(Keys::<D>::STEP);
-        let close = |first: [u32; D], last: [u32; D], end: usize| {
-            let middle = std::array::from_fn(|a| (first[a] + last[a]) >> (GRID_BITS + 1 - depth));
-            let key = Keys::<D>::key(curve, middle, depth) >> (depth * D as u32 - 32);
-            Stretch {
-                key: key as u32,
-                end: end as u32,
-            }
+        let middle = |first: [u32; D], last: [u32; D]| {
+            Keys::<D>::interleave(std::array::from_fn(|a| {
+                (first[a] + last[a]) >> (GRID_BITS + 1 - depth)
+            }))
         };
         let mut stretches = Vec::new();
+        let (mut keys, mut ends) = (Vec::new(), Vec::new());
         let mut cells = [[0; BATCH]; D];
         let (mut first, mut last) = ([0; D], [0; D]);
         for start in (0..count).step_by(BATCH) {
@@ -150,13 +139,25 @@ impl<'a> Grid<'a> {
                 if start + row == 0 {
                     first = cell;
                 } else if (0..D).fold(0, |far, a| cell[a].abs_diff(first[a]).max(far)) > reach {
-                    stretches.push(close(first, last, start + row));
+                    keys.push(middle(first, last));
+                    ends.push((start + row) as u32);
                     first = cell;
                 }
                 last = cell;
             }
+            if start + len == count {
+                keys.push(middle(first, last));
+                ends.push(count as u32);
+            }
+            Keys::<D>::from_morton(curve, &mut keys, depth);
+            let keys = keys
+                .drain(..)
+                .map(|key| (key >> (depth * D as u32 - 32)) as u32);
+            stretches.extend(
+                keys.zip(ends.drain(..))
+                    .map(|(key, end)| Stretch { key, end }),
+            );
         }
-        stretches.push(close(first, last, count));
         stretches
     }
 }
@@ -264,7 +265,14 @@ mod tests {
     fn plan(axes: &[Vec<f64>], curve: Curve, chunk_points: usize) -> Vec<Positions> {
         let count = axes[0].len();
         let columns: Vec<_> = axes.iter().cloned().map(Values::from).collect();
-        let axes: Vec<_> = columns.iter().map(Strided::of).collect();
+        let axes: Vec<_> = columns
+            .iter()
+            .map(|values| Strided {
+                bytes: values.as_bytes(),
+                stride: 8,
+                kind: Type::F64,
+            })
+            .collect();
         let chunks = plan_window(&axes, count, curve, chunk_points, true);
         let mut seen = Coverage::new(count);
         for chunk in &chunks {

@@ -39,11 +39,6 @@ impl Positions {
         self.len
     }
 
-    /// Whether there are none.
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
     /// One past the last row.
     pub fn end(&self) -> usize {
         self.runs.last().map_or(0, |run| run.rows().end)

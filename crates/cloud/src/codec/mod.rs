@@ -1,9 +1,60 @@
-//! Turns one chunk's columns into payload bytes and back.
+//! Turns one chunk's columns into payload bytes and back; `docs/cloud/format-payload.md` is the format.
+//!
+//! From the top down: the [`encoder`] picks an [`order`] for the points and writes one stream for
+//! their [`placement`], one for the [`geometry`] and one for each of the [`tracks`]. A [`column`]
+//! is reduced to 32-bit [`sequence`]s. A sequence is cut into [`lanes`], where [`predict`] leaves
+//! residuals, which become [`tokens`] and pass through [`rans`]. The encoder's [`search`] measures
+//! the candidates that [`hints`] names; the [`decoder`] only follows what the payload says.
 
-use crate::{Curve, Error, MAX_WINDOW_POINTS, Points, Result, Schema, positions::Positions};
+mod bits;
+mod cells;
+mod census;
+mod column;
+mod decimal;
+mod decoder;
+mod encoder;
+mod geometry;
+mod hints;
+mod histogram;
+mod lanes;
+mod numbers;
+mod order;
+mod placement;
+mod predict;
+mod pulses;
+mod rans;
+mod repeats;
+mod search;
+mod sequence;
+mod simd;
+mod sort;
+mod steps;
+mod strands;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod traces;
+mod tracks;
+
+pub(crate) use decoder::ChunkDecoder;
+pub(crate) use encoder::ChunkEncoder;
+use tracks::{FIRST_TRACK, GEOMETRY, POSITIONS, Tracks, read_streams};
+
+use crate::{Curve, Result, Schema};
+
+/// The chunk header's `context_model_id` for the models of this module.
+const MODEL_ID: u16 = 1;
 
 /// The chunk flag that says the payload holds source positions.
 const HAS_POSITIONS: u16 = 1;
+/// The points are coded in another order than they are delivered in.
+const HAS_ORDER: u16 = 2;
+/// The geometry is keys along a curve.
+const HAS_KEYS: u16 = 4;
+/// The geometry leaves out points that repeat an earlier one.
+const HAS_REPEATS: u16 = 8;
+const KNOWN_FLAGS: u16 = HAS_POSITIONS | HAS_ORDER | HAS_KEYS | HAS_REPEATS;
 
 /// The fields of a chunk's header that say how its payload is coded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,122 +80,17 @@ pub(crate) struct StreamSizes {
     pub(crate) columns: Vec<usize>,
 }
 
-fn streams<'a>(schema: &Schema, mut payload: &'a [u8]) -> Result<Vec<&'a [u8]>> {
-    let next = |_| {
-        let (len, rest) = payload.split_first_chunk()?;
-        let (stream, rest) = rest.split_at_checked(u32::from_le_bytes(*len) as usize)?;
-        payload = rest;
-        Some(stream)
-    };
-    let streams: Option<_> = (0..4 + schema.columns.len()).map(next).collect();
-    streams.ok_or_else(|| Error::corrupt("a stream runs past the end of the payload"))
-}
-
 /// Reads the sizes from a payload's directory.
 pub(crate) fn stream_sizes(schema: &Schema, payload: &[u8]) -> Result<StreamSizes> {
-    let sizes: Vec<_> = streams(schema, payload)?.iter().map(|s| s.len()).collect();
+    let tracks = Tracks::of(schema);
+    let streams = read_streams(&tracks, payload)?;
+    let mut columns = vec![0; schema.columns.len()];
+    for (track, stream) in tracks.all.iter().zip(&streams[FIRST_TRACK..]) {
+        columns[track.column] += stream.bytes.len();
+    }
     Ok(StreamSizes {
-        positions: sizes[0],
-        geometry: sizes[1..4].iter().sum(),
-        columns: sizes[4..].to_vec(),
+        positions: streams[POSITIONS].bytes.len(),
+        geometry: streams[GEOMETRY].bytes.len(),
+        columns,
     })
-}
-
-/// Encodes chunks. Keep one for each thread, so that its buffers are reused.
-#[derive(Default)]
-pub(crate) struct ChunkEncoder {
-    runs: Vec<u32>,
-}
-
-impl ChunkEncoder {
-    /// Appends the payload of `chunk` to `out`. Without `positions`, the points may be reordered.
-    pub(crate) fn encode(
-        &mut self,
-        _schema: &Schema,
-        chunk: &Points,
-        positions: Option<&Positions>,
-        _settings: Settings,
-        out: &mut Vec<u8>,
-    ) -> Coding {
-        self.runs.clear();
-        let runs = positions.map_or(&[][..], Positions::runs);
-        self.runs
-            .extend(runs.iter().flat_map(|run| [run.start, run.len]));
-        for stream in [bytemuck::cast_slice(&self.runs)]
-            .into_iter()
-            .chain(chunk.iter().map(|v| v.as_bytes()))
-        {
-            out.extend((stream.len() as u32).to_le_bytes());
-            out.extend(stream);
-        }
-        Coding {
-            flags: if positions.is_some() {
-                HAS_POSITIONS
-            } else {
-                0
-            },
-            ..Coding::default()
-        }
-    }
-}
-
-/// Decodes chunks. Keep one for each thread, so that its buffers are reused.
-#[derive(Default)]
-pub(crate) struct ChunkDecoder {
-    positions: Positions,
-}
-
-impl ChunkDecoder {
-    /// Decodes the coordinates and the `wanted` columns into `out`, leaving the others empty.
-    ///
-    /// Returns the points' source positions if the chunk has them.
-    pub(crate) fn decode(
-        &mut self,
-        schema: &Schema,
-        coding: &Coding,
-        count: usize,
-        payload: &[u8],
-        wanted: &[bool],
-        out: &mut Points,
-    ) -> Result<Option<&Positions>> {
-        if coding.model_id != 0 || coding.flags & 0xFF & !HAS_POSITIONS != 0 {
-            return Err(Error::unsupported(
-                "the chunk uses an unknown model or flag",
-            ));
-        }
-        let streams = streams(schema, payload)?;
-        for ((values, stream), &wanted) in out
-            .iter_mut()
-            .zip(&streams[1..])
-            .zip([true; 3].iter().chain(wanted))
-        {
-            if count.checked_mul(values.kind().size()) != Some(stream.len()) {
-                return Err(Error::corrupt("a stream does not match the point count"));
-            }
-            values.resize(if wanted { count } else { 0 });
-            if wanted {
-                values.as_bytes_mut().copy_from_slice(stream);
-            }
-        }
-        if coding.flags & HAS_POSITIONS == 0 {
-            return Ok(None);
-        }
-        self.positions.clear();
-        for run in streams[0].chunks_exact(8) {
-            let [start, len]: [u32; 2] = bytemuck::pod_read_unaligned(run);
-            if len == 0
-                || (start as usize) < self.positions.end()
-                || start.saturating_add(len) as usize > MAX_WINDOW_POINTS
-            {
-                return Err(Error::corrupt("the source positions are out of order"));
-            }
-            self.positions.push(start, len);
-        }
-        if self.positions.len() != count {
-            return Err(Error::corrupt(
-                "the source positions do not match the point count",
-            ));
-        }
-        Ok(Some(&self.positions))
-    }
 }

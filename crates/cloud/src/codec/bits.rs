@@ -1,0 +1,332 @@
+//! Bit fields, variable-length numbers and short lists, lowest bit first.
+
+use crate::{Error, Result};
+
+/// Maps 0, -1, 1, -2, … to 0, 1, 2, 3, ….
+#[inline(always)]
+pub(super) fn zigzag(number: i64) -> u64 {
+    (number << 1 ^ number >> 63) as u64
+}
+
+#[inline(always)]
+pub(super) fn unzigzag(code: u64) -> i64 {
+    (code >> 1) as i64 ^ -((code & 1) as i64)
+}
+
+/// How many bits `number` has below its leading zeros.
+#[inline(always)]
+pub(super) fn bit_length(number: u64) -> u32 {
+    u64::BITS - number.leading_zeros()
+}
+
+/// The error for a payload that breaks a rule of the format.
+#[inline]
+pub(super) fn ensure(holds: bool, otherwise: &str) -> Result<()> {
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::corrupt(otherwise))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct BitWriter {
+    bytes: Vec<u8>,
+    pending: u64,
+    pending_bits: u32,
+}
+
+pub(super) struct Mark {
+    bytes: usize,
+    pending: u64,
+    pending_bits: u32,
+}
+
+impl BitWriter {
+    /// Writes the low `count` bits of `value`, up to 64.
+    #[inline]
+    pub(super) fn bits(&mut self, value: u64, count: u32) {
+        let value = value & !u64::MAX.unbounded_shl(count);
+        self.pending |= value << self.pending_bits;
+        self.pending_bits += count;
+        if self.pending_bits >= 64 {
+            self.bytes.extend_from_slice(&self.pending.to_le_bytes());
+            self.pending_bits -= 64;
+            self.pending = value.unbounded_shr(count - self.pending_bits);
+        }
+    }
+
+    pub(super) fn flag(&mut self, flag: bool) {
+        self.bits(flag.into(), 1);
+    }
+
+    /// Writes the length of `value >> order` in unary, then the bits that this leaves open.
+    #[inline]
+    pub(super) fn golomb(&mut self, value: u64, order: u32) {
+        let length = bit_length(value >> order);
+        self.bits(0, length);
+        self.bits(1, 1);
+        self.bits(value, length.saturating_sub(1) + order);
+    }
+
+    /// Writes any number, in seven bits more than it has.
+    pub(super) fn number(&mut self, value: u64) {
+        let length = bit_length(value);
+        self.bits(length.into(), 7);
+        self.bits(value, length.saturating_sub(1));
+    }
+
+    /// Writes numbers whose count the reader knows.
+    pub(super) fn list(&mut self, values: impl Iterator<Item = u64> + Clone) {
+        let Some(list) = ListCoding::of(values.clone()) else {
+            return;
+        };
+        self.number(list.least);
+        self.flag(list.order.is_some());
+        if let Some(order) = list.order {
+            self.bits(order.into(), 6);
+            values.for_each(|value| self.golomb(value - list.least, order));
+        }
+    }
+
+    /// Writes the low `count` bits of each of `values`.
+    pub(super) fn low_bits(&mut self, values: &[u64], count: u32) {
+        if count > 0 {
+            values.iter().for_each(|&value| self.bits(value, count));
+        }
+    }
+
+    /// The present place, to measure from or go back to.
+    pub(super) fn mark(&self) -> Mark {
+        Mark {
+            bytes: self.bytes.len(),
+            pending: self.pending,
+            pending_bits: self.pending_bits,
+        }
+    }
+
+    pub(super) fn bits_since(&self, mark: &Mark) -> usize {
+        (self.bytes.len() - mark.bytes) * 8 + self.pending_bits as usize
+            - mark.pending_bits as usize
+    }
+
+    pub(super) fn rewind(&mut self, mark: Mark) {
+        self.bytes.truncate(mark.bytes);
+        (self.pending, self.pending_bits) = (mark.pending, mark.pending_bits);
+    }
+
+    /// Pads to a whole byte with zeros, and gives the bytes so far.
+    pub(super) fn aligned(&mut self) -> &mut Vec<u8> {
+        let pending = self.pending.to_le_bytes();
+        self.bytes
+            .extend_from_slice(&pending[..self.pending_bits.div_ceil(8) as usize]);
+        (self.pending, self.pending_bits) = (0, 0);
+        &mut self.bytes
+    }
+}
+
+/// About how many bits [`BitWriter::list`] takes for `values`.
+pub(super) fn list_bits(values: impl Iterator<Item = u64> + Clone) -> f32 {
+    ListCoding::of(values).map_or(0.0, |list| (list.bits + 13 + bit_length(list.least)) as f32)
+}
+
+struct ListCoding {
+    least: u64,
+    /// The best Golomb order, unless the numbers are all equal.
+    order: Option<u32>,
+    bits: u32,
+}
+
+impl ListCoding {
+    fn of(values: impl Iterator<Item = u64> + Clone) -> Option<Self> {
+        let least = values.clone().min()?;
+        let mut lengths = [0u32; 65];
+        values.for_each(|value| lengths[bit_length(value - least) as usize] += 1);
+        let longest = lengths.iter().rposition(|&count| count > 0)?;
+        let bits = |order: u32| -> u32 {
+            let each = |length: u32| (2 * length.saturating_sub(order)).max(1) + order;
+            (0..)
+                .zip(&lengths[..=longest])
+                .map(|(length, count)| each(length) * count)
+                .sum()
+        };
+        let best = (0..longest as u32).map(|order| (bits(order), order)).min();
+        Some(Self {
+            least,
+            order: best.map(|best| best.1),
+            bits: best.map_or(0, |best| best.0),
+        })
+    }
+}
+
+/// Reads what a [`BitWriter`] wrote. Past the end it reads zeros, and [`Self::finish`] fails.
+#[derive(Clone)]
+pub(super) struct BitReader<'a> {
+    bytes: &'a [u8],
+    position: u64,
+}
+
+impl<'a> BitReader<'a> {
+    pub(super) fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, position: 0 }
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        &self.bytes[(self.position / 8).min(self.bytes.len() as u64) as usize..]
+    }
+
+    /// At least the next 57 bits.
+    #[inline(always)]
+    fn peek(&self) -> u64 {
+        let word = match self.rest().first_chunk() {
+            Some(word) => u64::from_le_bytes(*word),
+            None => self
+                .rest()
+                .iter()
+                .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        word >> (self.position % 8)
+    }
+
+    /// Reads a field of up to 32 bits.
+    #[inline(always)]
+    pub(super) fn bits(&mut self, count: u32) -> u32 {
+        let value = self.peek() & !(u64::MAX << count);
+        self.position += u64::from(count);
+        value as u32
+    }
+
+    fn long_bits(&mut self, count: u32) -> u64 {
+        let low = self.bits(count.min(32));
+        u64::from(low) | u64::from(self.bits(count.clamp(32, 64) - 32)) << 32
+    }
+
+    pub(super) fn flag(&mut self) -> bool {
+        self.bits(1) == 1
+    }
+
+    #[inline(always)]
+    pub(super) fn golomb(&mut self, order: u32) -> u64 {
+        let word = self.peek();
+        let length = word.trailing_zeros();
+        let open = length.saturating_sub(1) + order;
+        if length + 1 + open > 57 {
+            return self.long_golomb(order);
+        }
+        self.position += u64::from(length + 1 + open);
+        (word >> (length + 1)) & !(u64::MAX << open) | u64::from(length > 0) << open
+    }
+
+    #[cold]
+    fn long_golomb(&mut self, order: u32) -> u64 {
+        let Some(length) = (0..=64 - order).find(|_| self.flag()) else {
+            return self.spoil();
+        };
+        let open = length.saturating_sub(1) + order;
+        self.long_bits(open) | u64::from(length > 0) << open
+    }
+
+    pub(super) fn number(&mut self) -> u64 {
+        match self.bits(7) {
+            0 => 0,
+            length @ 1..=64 => self.long_bits(length - 1) | 1 << (length - 1),
+            _ => self.spoil(),
+        }
+    }
+
+    /// Answers a number of more than 64 bits by moving past the end.
+    fn spoil(&mut self) -> u64 {
+        self.position = self.bytes.len() as u64 * 8 + 8;
+        0
+    }
+
+    /// Reads a number that says how many of something follow.
+    pub(super) fn count(&mut self, most: usize, what: &str) -> Result<usize> {
+        match self.number() {
+            count if count <= most as u64 => Ok(count as usize),
+            count => Err(Error::corrupt(format!(
+                "{count} {what} are more than the {most} possible"
+            ))),
+        }
+    }
+
+    /// Replaces the contents of `values` with a list of `count` numbers.
+    pub(super) fn list(&mut self, count: usize, values: &mut Vec<u64>) {
+        values.clear();
+        if count == 0 {
+            return;
+        }
+        let least = self.number();
+        if self.flag() {
+            let order = self.bits(6);
+            // A copy keeps the position in a register.
+            let mut reader = self.clone();
+            values.extend((0..count).map(|_| reader.golomb(order).wrapping_add(least)));
+            *self = reader;
+        } else {
+            values.resize(count, least);
+        }
+    }
+
+    /// Reads `count` bits, up to 64, into the low bits of each of `values`, which are clear.
+    pub(super) fn add_low_bits(&mut self, values: &mut [u64], count: u32) {
+        let mut reader = self.clone();
+        match count {
+            0 => {}
+            1..=32 => values
+                .iter_mut()
+                .for_each(|value| *value |= u64::from(reader.bits(count))),
+            _ => values
+                .iter_mut()
+                .for_each(|value| *value |= reader.long_bits(count)),
+        }
+        *self = reader;
+    }
+
+    /// Skips to a whole byte and takes `count` bytes.
+    pub(super) fn bytes(&mut self, count: usize) -> Result<&'a [u8]> {
+        self.position = self.position.next_multiple_of(8);
+        let bytes = self.rest().get(..count);
+        self.position += count as u64 * 8;
+        bytes.ok_or_else(|| Error::corrupt("a stream is shorter than its contents"))
+    }
+
+    /// Checks that the stream ended in its last byte.
+    pub(super) fn finish(&self) -> Result<()> {
+        let ends = self.position.div_ceil(8) == self.bytes.len() as u64;
+        ensure(ends, "a stream's length does not match its contents")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_of_every_length_come_back() {
+        let values: Vec<u64> = (0..=64)
+            .map(|zeros| u64::MAX.unbounded_shr(zeros))
+            .collect();
+        let mut writer = BitWriter::default();
+        for &value in &values {
+            writer.number(value);
+            (0..64).for_each(|order| writer.golomb(value, order));
+        }
+        writer.list(values.iter().copied());
+        writer.list([7; 3].into_iter());
+
+        let mut reader = BitReader::new(writer.aligned());
+        for &value in &values {
+            assert_eq!(reader.number(), value);
+            (0..64).for_each(|order| assert_eq!(reader.golomb(order), value));
+        }
+        let mut list = Vec::new();
+        reader.list(values.len(), &mut list);
+        assert_eq!(list, values);
+        reader.list(3, &mut list);
+        assert_eq!(list, [7; 3]);
+        reader.finish().unwrap();
+        reader.bits(8);
+        assert!(reader.finish().is_err());
+    }
+}

@@ -1,0 +1,342 @@
+//! Reduces a column's numbers to sequences, and rebuilds them.
+
+use fearless_simd::Level;
+
+use super::{
+    bits::{BitReader, bit_length, ensure, list_bits, unzigzag, zigzag},
+    census::Census,
+    decimal::Decimal,
+    hints::Hints,
+    numbers::{bounds, take_out_step},
+    search::{Candidates, Choice},
+    sequence::{SequenceReader, SequenceWriter},
+    simd::vectorised,
+    steps::{StepsReader, StepsWriter},
+    tokens::ALPHABET,
+};
+use crate::{Error, Result, Type};
+
+const FORM_BITS: u32 = 3;
+const CONSTANT: u32 = 0;
+/// The numbers as they are, in the width of their type.
+const RAW: u32 = 1;
+/// A grid index and a correction, each in one of the other forms.
+const DECIMAL: u32 = 2;
+// The last three code multiples of a common step above the least number.
+const DIRECT: u32 = 3;
+const PALETTE: u32 = 4;
+const STEPS: u32 = 5;
+
+/// The most distinct values that are tried as labels.
+const MAX_LABELS: usize = ALPHABET / 2;
+
+pub(super) struct ColumnWriter {
+    pub(super) sequences: SequenceWriter,
+    steps: StepsWriter,
+    census: Census,
+    /// The numbers being reduced, and the corrections of a decimal grid.
+    multiples: Vec<u64>,
+    corrections: Vec<u64>,
+    /// The best sequence so far, and the one on trial.
+    best: Vec<u32>,
+    trial: Vec<u32>,
+}
+
+/// A way to code multiples of a step.
+enum Form {
+    Direct { low_bits: u32, choice: Choice },
+    Palette { entries: Vec<u64>, choice: Choice },
+    Steps,
+}
+
+impl ColumnWriter {
+    pub(super) fn new(level: Level) -> Self {
+        Self {
+            sequences: SequenceWriter::new(level),
+            steps: StepsWriter::default(),
+            census: Census::default(),
+            multiples: Vec::new(),
+            corrections: Vec::new(),
+            best: Vec::new(),
+            trial: Vec::new(),
+        }
+    }
+
+    pub(super) fn write_constant(&mut self, number: u64) {
+        self.sequences.traces.latest.len = 0;
+        self.sequences.out.bits(CONSTANT.into(), FORM_BITS);
+        self.sequences.out.number(number);
+    }
+
+    /// Writes the numbers of a column of `kind`, and leaves the latest trace if it has one.
+    pub(super) fn write(&mut self, kind: Type, numbers: &[u64], hints: &Hints) {
+        let start = self.sequences.out.mark();
+        let first_states = self.sequences.first_states;
+        let mut multiples = std::mem::take(&mut self.multiples);
+        match kind
+            .is_float()
+            .then(|| Decimal::detect(kind, numbers))
+            .flatten()
+        {
+            Some(decimal) => {
+                let mut corrections = std::mem::take(&mut self.corrections);
+                decimal.split(
+                    self.sequences.level,
+                    numbers,
+                    &mut multiples,
+                    &mut corrections,
+                );
+                self.sequences.out.bits(DECIMAL.into(), FORM_BITS);
+                decimal.write(&mut self.sequences.out);
+                self.write_integers(&mut corrections, &Hints::CORRECTIONS);
+                self.corrections = corrections;
+            }
+            None => numbers.clone_into(&mut multiples),
+        }
+        self.write_integers(&mut multiples, hints);
+        self.multiples = multiples;
+
+        let (writer, width) = (&mut self.sequences, 8 * kind.size());
+        if writer.out.bits_since(&start) > FORM_BITS as usize + numbers.len() * width {
+            writer.out.rewind(start);
+            (writer.first_states, writer.traces.latest.len) = (first_states, 0);
+            writer.out.bits(RAW.into(), FORM_BITS);
+            writer.out.low_bits(numbers, width as u32);
+        }
+    }
+
+    fn write_integers(&mut self, numbers: &mut [u64], hints: &Hints) {
+        let (least, greatest) = bounds(self.sequences.level, numbers);
+        if least == greatest {
+            return self.write_constant(least);
+        }
+        let step = take_out_step(self.sequences.level, numbers, least);
+        let form = self.choose_form(numbers, (greatest - least) / step, hints);
+        let writer = &mut self.sequences;
+        let code = match form {
+            Form::Direct { .. } => DIRECT,
+            Form::Palette { .. } => PALETTE,
+            Form::Steps => STEPS,
+        };
+        writer.out.bits(code.into(), FORM_BITS);
+        writer.out.number(least);
+        writer.out.number(step);
+        match form {
+            Form::Direct { low_bits, choice } => {
+                writer.out.bits(low_bits.into(), 6);
+                writer.write(&self.best, choice.method);
+                writer.out.low_bits(numbers, low_bits);
+            }
+            Form::Palette { entries, choice } => {
+                writer.out.number(entries.len() as u64);
+                writer.out.list(entries.into_iter());
+                writer.write(&self.best, choice.method);
+            }
+            Form::Steps => self.steps.write(writer),
+        }
+    }
+
+    /// Picks the smallest form for `multiples`, from 0 to `greatest`, and leaves its sequence as the best.
+    fn choose_form(&mut self, multiples: &[u64], greatest: u64, hints: &Hints) -> Form {
+        let (writer, len) = (&mut self.sequences, multiples.len());
+        let low_bits = bit_length(greatest).saturating_sub(32);
+        self.best.resize(len, 0);
+        vectorised!(writer.level, {
+            for (high, &multiple) in self.best.iter_mut().zip(multiples) {
+                *high = (multiple >> low_bits) as u32;
+            }
+        });
+        let settled = low_bits == 0 && writer.has_long_runs(&self.best);
+
+        let mut best = (f32::MAX, Form::Steps);
+        if hints.steps && !settled {
+            best.0 = self
+                .steps
+                .plan(writer, multiples, hints.palette.then_some(&mut self.census));
+            // Nothing else comes near a steady clock.
+            if best.0 < 4.0 * len as f32 || !hints.palette {
+                return best.1;
+            }
+        }
+        let choice = writer.choose(&self.best, hints.candidates);
+        let bits = choice.bits + (len as u32 * low_bits) as f32;
+        if bits < best.0 {
+            best = (bits, Form::Direct { low_bits, choice });
+        }
+
+        // A palette in order of value helps only where most values in the range are unused.
+        let most_sparse = (len as u64 / 4).min(greatest / 3) as usize;
+        let most_labels = if hints.labels { MAX_LABELS } else { 0 };
+        if settled || !hints.palette || !self.census.take(multiples, most_sparse.max(most_labels)) {
+            return best.1;
+        }
+        for (most, labels) in [(most_sparse, false), (most_labels, true)] {
+            if self.census.entries.len() > most {
+                continue;
+            }
+            let candidates = if labels {
+                self.census.sort_by_count();
+                Candidates::labels(hints.candidates.sides)
+            } else {
+                self.census.sort_by_value();
+                hints.candidates
+            };
+            self.census.rank(most, &mut self.trial);
+            let differences = self.census.entries.iter().scan(0, |previous, entry| {
+                Some(zigzag(
+                    entry
+                        .value
+                        .wrapping_sub(std::mem::replace(previous, entry.value))
+                        as i64,
+                ))
+            });
+            let choice = writer.choose(&self.trial, candidates);
+            let bits = choice.bits + list_bits(differences.clone());
+            if bits < best.0 {
+                best = (
+                    bits,
+                    Form::Palette {
+                        entries: differences.collect(),
+                        choice,
+                    },
+                );
+                std::mem::swap(&mut self.best, &mut self.trial);
+            }
+        }
+        best.1
+    }
+}
+
+pub(super) struct ColumnReader {
+    pub(super) sequences: SequenceReader,
+    steps: StepsReader,
+    sequence: Vec<u32>,
+    palette: Vec<u64>,
+    corrections: Vec<u64>,
+}
+
+impl ColumnReader {
+    pub(super) fn new(level: Level) -> Self {
+        Self {
+            sequences: SequenceReader::new(level),
+            steps: StepsReader::default(),
+            sequence: Vec::new(),
+            palette: Vec::new(),
+            corrections: Vec::new(),
+        }
+    }
+
+    /// If a constant column comes next, reads it and returns its number.
+    pub(super) fn read_constant(&mut self, input: &mut BitReader) -> Option<u64> {
+        self.sequences.traces.latest.len = 0;
+        (input.clone().bits(FORM_BITS) == CONSTANT).then(|| {
+            input.bits(FORM_BITS);
+            input.number()
+        })
+    }
+
+    /// Fills `numbers` from a column of `kind`.
+    pub(super) fn read(
+        &mut self,
+        input: &mut BitReader,
+        kind: Type,
+        numbers: &mut [u64],
+    ) -> Result<()> {
+        self.sequences.traces.latest.len = 0;
+        match input.bits(FORM_BITS) {
+            RAW => {
+                numbers.fill(0);
+                input.add_low_bits(numbers, 8 * kind.size() as u32);
+            }
+            DECIMAL if kind.is_float() => {
+                let decimal = Decimal::read(kind, input);
+                let mut corrections = std::mem::take(&mut self.corrections);
+                corrections.resize(numbers.len(), 0);
+                for part in [&mut corrections[..], numbers] {
+                    let form = input.bits(FORM_BITS);
+                    self.read_integers(input, form, part)?;
+                }
+                decimal.join(self.sequences.level, numbers, &corrections);
+                self.corrections = corrections;
+            }
+            form => self.read_integers(input, form, numbers)?,
+        }
+        Ok(())
+    }
+
+    fn read_integers(
+        &mut self,
+        input: &mut BitReader,
+        form: u32,
+        numbers: &mut [u64],
+    ) -> Result<()> {
+        let (level, least) = (self.sequences.level, input.number());
+        if form == CONSTANT {
+            self.sequences.traces.latest.len = 0;
+            numbers.fill(least);
+            return Ok(());
+        }
+        let step = input.number();
+        let scale = move |multiple: u64| multiple.wrapping_mul(step).wrapping_add(least);
+        match form {
+            DIRECT => {
+                let low_bits = input.bits(6);
+                self.sequences
+                    .read(input, numbers.len(), &mut self.sequence)?;
+                vectorised!(level, {
+                    for (number, &high) in numbers.iter_mut().zip(&self.sequence) {
+                        *number = if low_bits == 0 {
+                            scale(high.into())
+                        } else {
+                            u64::from(high) << low_bits
+                        };
+                    }
+                });
+                if low_bits == 0 {
+                    return Ok(());
+                }
+                input.add_low_bits(numbers, low_bits);
+            }
+            PALETTE => return self.read_palette(input, scale, numbers),
+            STEPS => self.steps.read(&mut self.sequences, input, numbers)?,
+            _ => {
+                return Err(Error::unsupported(format!(
+                    "column form {form} is unknown here"
+                )));
+            }
+        }
+        vectorised!(
+            level,
+            numbers
+                .iter_mut()
+                .for_each(|number| *number = scale(*number))
+        );
+        Ok(())
+    }
+
+    fn read_palette(
+        &mut self,
+        input: &mut BitReader,
+        scale: impl Fn(u64) -> u64,
+        numbers: &mut [u64],
+    ) -> Result<()> {
+        let count = input.count(numbers.len(), "palette entries")?;
+        input.list(count, &mut self.palette);
+        let mut multiple = 0u64;
+        for entry in &mut self.palette {
+            multiple = multiple.wrapping_add_signed(unzigzag(*entry));
+            *entry = scale(multiple);
+        }
+        self.sequences
+            .read(input, numbers.len(), &mut self.sequence)?;
+        let highest = vectorised!(
+            self.sequences.level,
+            self.sequence.iter().fold(0, |a, &b| b.max(a))
+        );
+        ensure((highest as usize) < count, "a value is not in its palette")?;
+        for (number, &index) in numbers.iter_mut().zip(&self.sequence) {
+            *number = self.palette[index as usize];
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,269 @@
+//! The geometry stream: three axes that predict one another, or keys along a curve.
+
+use super::{
+    HAS_KEYS, HAS_REPEATS,
+    bits::{BitReader, bit_length, ensure},
+    cells::Cube,
+    column::{ColumnReader, ColumnWriter},
+    hints::{Hints, linear, mean_by_return},
+    lanes::{Row, Shape},
+    numbers::{self, Field, Ordering, bounds},
+    predict::Predictor,
+    repeats::{self, Repeats},
+    search::{Candidates, SAMPLE_ROWS},
+    sequence::SequenceWriter,
+    traces::Source,
+};
+use crate::{Result, Type, Values};
+
+/// How long the axes' fits remember: the beam turns quickly.
+const MEMORY: u32 = 3;
+
+/// The rows on which the axes of `len` points are ranked, lane by lane.
+pub(super) fn sample_rows(len: usize) -> impl Iterator<Item = usize> {
+    let shape = Shape::of(len);
+    let lane = move |lane: usize| {
+        shape
+            .sample(SAMPLE_ROWS / 2)
+            .map(move |row| (lane * shape.rows + row).min(len - 1))
+    };
+    (0..shape.lanes).flat_map(lane)
+}
+
+/// What best says how far the beam has swept between two points.
+fn sweep(writer: &SequenceWriter, len: usize) -> Option<Source> {
+    [Source::Clock, Source::Returns]
+        .into_iter()
+        .find(|&source| writer.traces.has(source, len))
+}
+
+/// Orders the axes of `len` points, given their numbers at [`sample_rows`], and estimates their bits a point.
+///
+/// The least predictable axis goes first: it lies nearest the beam, and so tells most about the others.
+pub(super) fn rank_axes(
+    writer: &mut SequenceWriter,
+    len: usize,
+    samples: &[Vec<u64>; 3],
+) -> ([usize; 3], f32) {
+    let shape = Shape::of(len);
+    let range = shape.sample(SAMPLE_ROWS / 2);
+    let mut bits = 0.0;
+    for (source, sample) in Source::AXES.into_iter().zip(samples) {
+        let (least, greatest) = bounds(writer.level, sample);
+        let low_bits = bit_length(greatest - least).saturating_sub(32);
+        let rows = &mut writer.traces.get_mut(source).values;
+        rows.resize(shape.rows, Row::default());
+        for (lane, numbers) in sample.chunks(range.len()).enumerate() {
+            for (row, number) in rows[range.clone()].iter_mut().zip(numbers) {
+                row.0[lane] = ((number - least) >> low_bits) as u32;
+            }
+        }
+        bits += low_bits as f32;
+    }
+
+    let (sweep, mut order) = (sweep(writer, len), [0, 1, 2]);
+    for place in 0..3 {
+        let [first, second, _] = order.map(|axis| Some(Source::AXES[axis]));
+        let fit = match place {
+            0 => linear(MEMORY, [sweep]),
+            1 => linear(MEMORY, [first, sweep]),
+            _ => linear(MEMORY, [first, second, sweep]),
+        };
+        let mut worst = (place, 0.0);
+        for (candidate, &axis) in order.iter().enumerate().skip(place) {
+            writer.sample.clear();
+            writer
+                .sample
+                .extend(&writer.traces.get(Source::AXES[axis]).values[range.clone()]);
+            writer.predict_sample(
+                if writer.fast {
+                    Predictor::Previous
+                } else {
+                    fit
+                },
+                &range,
+            );
+            let cost = writer.residual_bits(shape, false);
+            if cost > worst.1 {
+                worst = (candidate, cost);
+            }
+        }
+        order.swap(place, worst.0);
+        bits += entropy_of_length(worst.1);
+    }
+    (order, bits)
+}
+
+/// The entropy that residuals of this mean length tend to have.
+pub(super) fn entropy_of_length(bits: f32) -> f32 {
+    bits + bits.min(1.5)
+}
+
+#[derive(Default)]
+pub(super) struct GeometryWriter {
+    axes: [Vec<u64>; 3],
+    samples: [Vec<u64>; 3],
+    repeats: Repeats,
+}
+
+impl GeometryWriter {
+    /// Writes sorted `keys`, and returns the chunk flags that say so.
+    pub(super) fn write_keys(
+        &mut self,
+        writer: &mut ColumnWriter,
+        cube: Cube,
+        keys: &[u64],
+        order: &[u32],
+    ) -> u16 {
+        self.axes[0].clear();
+        self.axes[0].extend(order.iter().map(|&row| keys[row as usize]));
+        cube.write(&mut writer.sequences.out);
+        writer.write(Type::U64, &self.axes[0], &Hints::KEYS);
+        writer.sequences.traces.keep_as(Source::Z);
+        HAS_KEYS
+    }
+
+    /// Writes the points in `order`, and returns the chunk flags that say how.
+    pub(super) fn write_axes(
+        &mut self,
+        writer: &mut ColumnWriter,
+        xyz: &[Values; 3],
+        order: Option<&[u32]>,
+    ) -> u16 {
+        let (level, kind) = (writer.sequences.level, xyz[0].kind());
+        for (numbers, axis) in self.axes.iter_mut().zip(xyz) {
+            Field::whole(axis).load(level, order, numbers);
+        }
+        let has_repeats = kind.is_float() && {
+            let (least, greatest) = bounds(level, &self.axes[2]);
+            self.repeats.find(
+                &self.axes,
+                !is_finite(kind, least) || !is_finite(kind, greatest),
+            )
+        };
+        if has_repeats {
+            writer
+                .sequences
+                .choose_and_write(&self.repeats.distances, Candidates::COUNTS);
+            for numbers in &mut self.axes {
+                for (to, &from) in self.repeats.fresh.iter().enumerate() {
+                    numbers[to] = numbers[from as usize];
+                }
+                numbers.truncate(self.repeats.fresh.len());
+            }
+        }
+
+        let len = self.axes[0].len();
+        for (sample, numbers) in self.samples.iter_mut().zip(&self.axes) {
+            sample.clear();
+            sample_rows(len).for_each(|row| sample.push(numbers[row]));
+        }
+        let (ranked, _) = rank_axes(&mut writer.sequences, len, &self.samples);
+        let sweep = sweep(&writer.sequences, len);
+        let [first, second, _] = ranked.map(|axis| Source::AXES[axis]);
+        let (a, b, pulse) = (Some(first), Some(second), sweep.unwrap_or(Source::Returns));
+        let previous = Predictor::Previous;
+        let candidates: [(&[Predictor], &[Source]); 3] = [
+            (
+                &[previous, mean_by_return(0), linear(MEMORY + 1, [sweep])],
+                &[pulse],
+            ),
+            (
+                &[previous, linear(MEMORY, [a]), linear(MEMORY, [a, sweep])],
+                &[pulse, first],
+            ),
+            (
+                &[
+                    previous,
+                    linear(MEMORY, [a, b]),
+                    linear(MEMORY, [a, b, sweep]),
+                ],
+                &[first, second],
+            ),
+        ];
+        for (axis, (predictors, sides)) in ranked.into_iter().zip(candidates) {
+            writer.sequences.out.bits(axis as u64, 2);
+            let hints = Hints {
+                palette: kind.is_float(),
+                ..Hints::quantity(predictors, sides)
+            };
+            writer.write(kind, &self.axes[axis], &hints);
+            writer.sequences.traces.keep_as(Source::AXES[axis]);
+        }
+        if has_repeats { HAS_REPEATS } else { 0 }
+    }
+}
+
+fn is_finite(kind: Type, number: u64) -> bool {
+    let bits = Ordering::of(kind).bits(number);
+    if kind == Type::F32 {
+        f32::from_bits(bits as u32).is_finite()
+    } else {
+        f64::from_bits(bits).is_finite()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct GeometryReader {
+    /// Keys, or the coordinates of the points that repeat none.
+    packed: Vec<u64>,
+    indices: Vec<u32>,
+}
+
+impl GeometryReader {
+    /// Reads the stream into the rows `order` of `xyz`, using `numbers`, which has their length.
+    pub(super) fn read(
+        &mut self,
+        reader: &mut ColumnReader,
+        input: &mut BitReader,
+        flags: u16,
+        order: Option<&[u32]>,
+        numbers: &mut [u64],
+        xyz: &mut [Values; 3],
+    ) -> Result<()> {
+        let (level, kind) = (reader.sequences.level, xyz[0].kind());
+        if flags & HAS_KEYS != 0 {
+            ensure(
+                kind == Type::I32 && flags & HAS_REPEATS == 0,
+                "these points cannot be curve keys",
+            )?;
+            let cube = Cube::read(input);
+            self.packed.resize(numbers.len(), 0);
+            reader.read(input, Type::U64, &mut self.packed)?;
+            reader.sequences.traces.keep_as(Source::Z);
+            cube.to_morton(&mut self.packed);
+            for (axis, values) in xyz.iter_mut().enumerate() {
+                cube.axis(level, axis, &self.packed, numbers);
+                numbers::store(level, numbers, order, values, None);
+            }
+            return Ok(());
+        }
+
+        if flags & HAS_REPEATS != 0 {
+            reader
+                .sequences
+                .read(input, numbers.len(), &mut self.indices)?;
+            self.packed.resize(repeats::resolve(&mut self.indices)?, 0);
+        }
+        let mut missing = 0b111;
+        while missing != 0 {
+            let axis = input.bits(2) as usize;
+            ensure(
+                missing & 1 << axis != 0,
+                "the geometry does not hold each axis once",
+            )?;
+            missing ^= 1 << axis;
+            if flags & HAS_REPEATS != 0 {
+                reader.read(input, kind, &mut self.packed)?;
+                for (number, &index) in numbers.iter_mut().zip(&self.indices) {
+                    *number = self.packed[index as usize];
+                }
+            } else {
+                reader.read(input, kind, numbers)?;
+            }
+            reader.sequences.traces.keep_as(Source::AXES[axis]);
+            numbers::store(level, numbers, order, &mut xyz[axis], None);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,145 @@
+//! A sequence cut into lanes that are coded side by side.
+//!
+//! Each lane is a consecutive part of the sequence with its own rANS state, contexts and
+//! predictor, so one vector instruction advances all of them. A [`Row`] holds one value of each.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch, prelude::*, u32x16};
+
+pub(super) const LANES: usize = 16;
+/// Shorter sequences have four lanes: twelve more states would cost them over 0.15 bits a value.
+const SHORTEST_WIDE: usize = 2048;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(align(64))]
+pub(super) struct Row(pub(super) [u32; LANES]);
+
+impl Row {
+    #[inline(always)]
+    pub(super) fn load<S: Simd>(&self, simd: S) -> u32x16<S> {
+        u32x16::load_array_ref(simd, &self.0)
+    }
+
+    #[inline(always)]
+    pub(super) fn store<S: Simd>(&mut self, vector: u32x16<S>) {
+        vector.store_array(&mut self.0);
+    }
+}
+
+/// How a sequence of `len` values is laid out. The last value is repeated to fill the last lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Shape {
+    pub(super) len: usize,
+    pub(super) lanes: usize,
+    pub(super) rows: usize,
+}
+
+impl Shape {
+    pub(super) fn of(len: usize) -> Self {
+        let lanes = if len < SHORTEST_WIDE { 4 } else { LANES };
+        Self {
+            len,
+            lanes,
+            rows: len.div_ceil(lanes),
+        }
+    }
+
+    /// The rows on which models are compared: at most `count`, from the middle of the lanes.
+    pub(super) fn sample(self, count: usize) -> Range<usize> {
+        let count = count.min(self.rows);
+        let start = (self.rows - count) / 2;
+        start..start + count
+    }
+
+    /// All ones in the lanes that are in use.
+    #[inline(always)]
+    pub(super) fn used<S: Simd>(self, simd: S) -> u32x16<S> {
+        u32x16::from_fn(simd, |lane| if lane < self.lanes { u32::MAX } else { 0 })
+    }
+
+    /// Lays out the rows in `range` from `values`.
+    pub(super) fn split(
+        self,
+        level: Level,
+        values: &[u32],
+        range: Range<usize>,
+        rows: &mut Vec<Row>,
+    ) {
+        rows.resize(range.len().next_multiple_of(LANES), Row::default());
+        dispatch!(level, simd => {
+            for (block, first) in rows.chunks_exact_mut(LANES).zip(range.clone().step_by(LANES)) {
+                let mut square = [u32x16::splat(simd, 0); LANES];
+                for (lane, vector) in square.iter_mut().enumerate().take(self.lanes) {
+                    let start = lane * self.rows + first;
+                    *vector = match values.get(start..start + LANES) {
+                        Some(values) => u32x16::from_slice(simd, values),
+                        None => padded(values, start).load(simd),
+                    };
+                }
+                for (row, vector) in block.iter_mut().zip(transpose(square)) {
+                    row.store(vector);
+                }
+            }
+        });
+        rows.truncate(range.len());
+    }
+
+    /// Puts the sequence back together.
+    pub(super) fn join(self, level: Level, rows: &[Row], values: &mut Vec<u32>) {
+        values.resize(self.len + 2 * LANES, 0);
+        dispatch!(level, simd => {
+            // Backwards, because a short last block spills into the start of the next lane.
+            for (index, block) in rows.chunks(LANES).enumerate().rev() {
+                let mut square = [u32x16::splat(simd, 0); LANES];
+                for (vector, row) in square.iter_mut().zip(block) {
+                    *vector = row.load(simd);
+                }
+                for (lane, vector) in transpose(square).iter().enumerate().take(self.lanes) {
+                    vector.store_slice(&mut values[lane * self.rows + index * LANES..][..LANES]);
+                }
+            }
+        });
+        values.truncate(self.len);
+    }
+}
+
+#[cold]
+fn padded(values: &[u32], start: usize) -> Row {
+    Row(std::array::from_fn(|offset| {
+        values[(start + offset).min(values.len() - 1)]
+    }))
+}
+
+#[inline(always)]
+fn transpose<S: Simd>(mut square: [u32x16<S>; LANES]) -> [u32x16<S>; LANES] {
+    for _ in 0..LANES.ilog2() {
+        let before = square;
+        for index in 0..LANES / 2 {
+            (square[2 * index], square[2 * index + 1]) =
+                before[index].interleave(before[index + LANES / 2]);
+        }
+    }
+    square
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lanes_are_consecutive_parts() {
+        for len in (1..140).chain(SHORTEST_WIDE - 1..SHORTEST_WIDE + 20) {
+            let (shape, values) = (Shape::of(len), Vec::from_iter(0..len as u32));
+            let (mut rows, mut back) = (Vec::new(), Vec::new());
+            shape.split(Level::new(), &values, 0..shape.rows, &mut rows);
+            for (index, row) in rows.iter().enumerate() {
+                let expected =
+                    (0..shape.lanes).map(|l| (l * shape.rows + index).min(len - 1) as u32);
+                assert!(expected.eq(row.0[..shape.lanes].iter().copied()));
+            }
+            shape.join(Level::new(), &rows, &mut back);
+            assert_eq!(back, values);
+        }
+    }
+}

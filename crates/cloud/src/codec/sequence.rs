@@ -1,0 +1,351 @@
+//! A sequence of 32-bit values, to which every column is reduced, and its three codings.
+
+use fearless_simd::{Level, dispatch};
+
+use super::{
+    bits::{BitReader, BitWriter, ensure, list_bits, unzigzag, zigzag},
+    histogram::Histogram,
+    lanes::{Row, Shape},
+    predict::{Predictor, TO_RESIDUALS, TO_VALUES, read_source, write_source},
+    rans::{Coder, Rans},
+    simd::vectorised,
+    tokens::{Contexts, Tokens},
+    traces::{Source, Traces},
+};
+use crate::{Error, Result};
+
+/// How many rANS states the chunk's header holds.
+pub(super) const HEADER_STATES: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Method {
+    /// Runs of equal values.
+    Runs,
+    /// The values as a plain list, which suits a few.
+    List,
+    /// Predicted and entropy coded in lanes.
+    Lanes(Model),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Model {
+    pub(super) predictor: Predictor,
+    pub(super) tokens: Tokens,
+    pub(super) contexts: Contexts,
+    /// The sequence whose classes refine the contexts.
+    pub(super) side: Option<Source>,
+}
+
+impl Model {
+    fn sources(&self) -> u8 {
+        self.predictor.sources() | self.side.map_or(0, Source::bit)
+    }
+
+    pub(super) fn coder<'a>(&self, shape: Shape, traces: &'a Traces) -> Coder<'a> {
+        let side = self.side.map_or(&[][..], |side| &traces.get(side).classes);
+        Coder {
+            shape,
+            tokens: self.tokens,
+            contexts: self.contexts,
+            side,
+        }
+    }
+}
+
+/// The runs of equal values in a sequence.
+#[derive(Default)]
+pub(super) struct Runs {
+    /// Where each run starts.
+    starts: Vec<u32>,
+}
+
+impl Runs {
+    pub(super) fn count(level: Level, values: &[u32]) -> usize {
+        let pairs = values.iter().zip(&values[1..]);
+        1 + vectorised!(level, pairs.map(|(a, b)| u32::from(a != b)).sum::<u32>()) as usize
+    }
+
+    pub(super) fn find(&mut self, level: Level, values: &[u32]) {
+        self.starts.clear();
+        self.starts.push(0);
+        vectorised!(level, {
+            let blocks = values.chunks(32).zip(values[1..].chunks(32));
+            for (first, (before, after)) in (1..).step_by(32).zip(blocks) {
+                let pairs = before.iter().zip(after).enumerate();
+                let mut changes = pairs.fold(0, |set, (i, (a, b))| set | u32::from(a != b) << i);
+                while changes != 0 {
+                    self.starts.push(first + changes.trailing_zeros());
+                    changes &= changes - 1;
+                }
+            }
+        });
+    }
+
+    /// The length of every run but the last, less one.
+    fn lengths(&self) -> impl Iterator<Item = u64> + Clone {
+        self.starts
+            .windows(2)
+            .map(|pair| u64::from(pair[1] - pair[0] - 1))
+    }
+
+    fn changes(&self, values: &[u32]) -> impl Iterator<Item = u64> + Clone {
+        let change = |at: usize| values[at].wrapping_sub(values[at - 1]) as i32;
+        self.starts[1..]
+            .iter()
+            .map(move |&start| zigzag(change(start as usize).into()))
+    }
+
+    pub(super) fn bits(&self, values: &[u32]) -> f32 {
+        24.0 + list_bits(self.lengths()) + list_bits(self.changes(values))
+    }
+}
+
+/// Writes sequences, and holds what they share.
+pub(super) struct SequenceWriter {
+    pub(super) level: Level,
+    /// Whether to skip the slower models.
+    pub(super) fast: bool,
+    pub(super) out: BitWriter,
+    pub(super) traces: Traces,
+    /// Where in `out` the first rANS states lie, since this was last cleared.
+    pub(super) first_states: Option<usize>,
+    pub(super) runs: Runs,
+    pub(super) histogram: Histogram,
+    pub(super) sample: Vec<Row>,
+    pub(super) residuals: Vec<Row>,
+    pub(super) codes: Vec<Row>,
+    rans: Rans,
+}
+
+impl SequenceWriter {
+    pub(super) fn new(level: Level) -> Self {
+        Self {
+            level,
+            fast: false,
+            out: BitWriter::default(),
+            traces: Traces::default(),
+            first_states: None,
+            runs: Runs::default(),
+            histogram: Histogram::default(),
+            sample: Vec::new(),
+            residuals: Vec::new(),
+            codes: Vec::new(),
+            rans: Rans::default(),
+        }
+    }
+
+    /// Writes `values`, of which there is at least one. In lanes, they leave the latest trace.
+    pub(super) fn write(&mut self, values: &[u32], method: Method) {
+        self.traces.latest.len = 0;
+        match method {
+            Method::Runs => {
+                self.runs.find(self.level, values);
+                self.out.bits(0, 2);
+                self.out.number(self.runs.starts.len() as u64 - 1);
+                self.out.number(values[0].into());
+                self.out.list(self.runs.lengths());
+                self.out.list(self.runs.changes(values));
+            }
+            Method::List => {
+                self.out.bits(1, 2);
+                self.out.list(values.iter().map(|&value| value.into()));
+            }
+            Method::Lanes(model) => {
+                self.out.bits(2, 2);
+                self.write_lanes(values, model);
+            }
+        }
+    }
+
+    fn write_lanes(&mut self, values: &[u32], model: Model) {
+        let Self {
+            level,
+            out,
+            traces,
+            residuals,
+            codes,
+            rans,
+            ..
+        } = self;
+        let (level, shape) = (*level, Shape::of(values.len()));
+        let start = if model.predictor == Predictor::Nothing {
+            0
+        } else {
+            values[values.len() / 2]
+        };
+        shape.split(level, values, 0..shape.rows, &mut traces.latest.values);
+        residuals.clone_from(&traces.latest.values);
+        model.predictor.run::<TO_RESIDUALS>(
+            level,
+            Row([start; _]),
+            traces,
+            0..shape.rows,
+            residuals,
+        );
+
+        let coder = model.coder(shape, traces);
+        let (alphabet, _) = coder.tokenise(level, residuals, codes);
+        self.histogram
+            .count(codes, shape.lanes, coder.context_count(), alphabet);
+        self.histogram.merge_into(level, &mut rans.tables);
+        let states = rans.encode(level, coder, residuals, codes);
+
+        model.predictor.write(out);
+        model.tokens.write(out);
+        model.contexts.write(out);
+        write_source(model.side, out);
+        out.number(start.into());
+        rans.tables.write(model.tokens, coder.context_count(), out);
+        out.number(rans.word_count() as u64);
+        let bytes = out.aligned();
+        self.first_states.get_or_insert(bytes.len());
+        bytes.extend_from_slice(bytemuck::cast_slice(&states.0[..shape.lanes]));
+        rans.write_words(level, bytes);
+
+        dispatch!(level, simd => {
+            for code in codes.iter_mut() {
+                code.store(model.contexts.class(code.load(simd) & 0xFF));
+            }
+        });
+        std::mem::swap(&mut traces.latest.classes, codes);
+        traces.latest.len = shape.len;
+        traces.used |= model.sources();
+    }
+}
+
+/// Reads sequences, and holds what they share.
+pub(super) struct SequenceReader {
+    pub(super) level: Level,
+    pub(super) traces: Traces,
+    /// Whether a later sequence may use this one's trace.
+    pub(super) leaves_trace: bool,
+    /// States from the chunk's header, which the next sequence in lanes takes as its first.
+    pub(super) header_states: Option<[u32; HEADER_STATES]>,
+    rans: Rans,
+    lists: [Vec<u64>; 2],
+}
+
+impl SequenceReader {
+    pub(super) fn new(level: Level) -> Self {
+        Self {
+            level,
+            traces: Traces::default(),
+            leaves_trace: false,
+            header_states: None,
+            rans: Rans::default(),
+            lists: Default::default(),
+        }
+    }
+
+    /// Replaces the contents of `values` with a sequence of `len`, at least one.
+    pub(super) fn read(
+        &mut self,
+        input: &mut BitReader,
+        len: usize,
+        values: &mut Vec<u32>,
+    ) -> Result<()> {
+        self.traces.latest.len = 0;
+        match input.bits(2) {
+            0 => self.read_runs(input, len, values),
+            1 => {
+                input.list(len, &mut self.lists[0]);
+                values.clear();
+                values.extend(self.lists[0].iter().map(|&value| value as u32));
+                Ok(())
+            }
+            2 => self.read_lanes(input, Shape::of(len), values),
+            code => Err(Error::unsupported(format!(
+                "sequence coding {code} is unknown"
+            ))),
+        }
+    }
+
+    fn read_runs(
+        &mut self,
+        input: &mut BitReader,
+        len: usize,
+        values: &mut Vec<u32>,
+    ) -> Result<()> {
+        /// Runs are filled in whole blocks, and the next run overwrites the excess.
+        const BLOCK: usize = 32;
+        let count = input.count(len - 1, "changes of value")?;
+        let mut value = input.number() as u32;
+        let [lengths, changes] = &mut self.lists;
+        input.list(count, lengths);
+        input.list(count, changes);
+        let covered = lengths
+            .iter()
+            .fold(count as u64, |sum, &length| sum.saturating_add(length));
+        ensure(covered < len as u64, "runs are longer than their sequence")?;
+        values.resize(len + BLOCK, 0);
+        vectorised!(self.level, {
+            let mut start = 0;
+            for (&length, &change) in lengths.iter().zip(&*changes) {
+                let length = length as usize + 1;
+                for block in values[start..][..length.next_multiple_of(BLOCK)]
+                    .as_chunks_mut()
+                    .0
+                {
+                    *block = [value; BLOCK];
+                }
+                start += length;
+                value = value.wrapping_add(unzigzag(change) as u32);
+            }
+            values[start..].fill(value);
+        });
+        values.truncate(len);
+        Ok(())
+    }
+
+    fn read_lanes(
+        &mut self,
+        input: &mut BitReader,
+        shape: Shape,
+        values: &mut Vec<u32>,
+    ) -> Result<()> {
+        let model = Model {
+            predictor: Predictor::read(input)?,
+            tokens: Tokens::read(input)?,
+            contexts: Contexts::read(input),
+            side: read_source(input),
+        };
+        let start = input.number() as u32;
+        ensure(
+            self.traces.has_all(model.sources(), shape.len),
+            "a model refers to a column that it cannot use",
+        )?;
+
+        let mut trace = std::mem::take(&mut self.traces.latest);
+        let coder = model.coder(shape, &self.traces);
+        self.rans
+            .tables
+            .read(model.tokens, coder.context_count(), input)?;
+        let words = input.count(3 * shape.lanes * shape.rows, "rANS words")?;
+        let mut states = Row::default();
+        let lent = self.header_states.take().map_or(0, |first| {
+            states.0[..HEADER_STATES].copy_from_slice(&first);
+            HEADER_STATES
+        });
+        let own: &mut [u8] = bytemuck::cast_slice_mut(&mut states.0[lent..shape.lanes]);
+        own.copy_from_slice(input.bytes(own.len())?);
+        let stream = (states, input.bytes(2 * words)?);
+
+        trace.values.resize(shape.rows, Row::default());
+        trace.classes.resize(shape.rows, Row::default());
+        let classes = if self.leaves_trace {
+            &mut trace.classes[..]
+        } else {
+            &mut []
+        };
+        self.rans
+            .decode(self.level, coder, stream, &mut trace.values, classes)?;
+        let (start, rows) = (Row([start; _]), 0..shape.rows);
+        model
+            .predictor
+            .run::<TO_VALUES>(self.level, start, &self.traces, rows, &mut trace.values);
+        shape.join(self.level, &trace.values, values);
+        trace.len = if self.leaves_trace { shape.len } else { 0 };
+        self.traces.latest = trace;
+        Ok(())
+    }
+}
