@@ -14,7 +14,7 @@ import numpy as np
 import semq
 
 TIMER = Path(__file__).parents[2] / "target/release/tercet-semq-bench"
-OPERATIONS = ["encode", "load", "diff", "decode", "unpack", "concat"]
+OPERATIONS = ["encode", "load", "diff", "decode", "decode-into", "unpack", "concat"]
 CASES = {
     "768": (200_000, 768, False),
     "100": (200_000, 100, False),
@@ -57,6 +57,8 @@ def prepare_peer(codec: Any, vectors: list[np.ndarray], ids: Any, folder: Path) 
         "load": lambda: semq.Encoding.load(file),
         "diff": lambda: state.diff(candidate),
         "decode": lambda: codec.decode(state),
+        # The peer cannot decode into the caller's buffer.
+        "decode-into": lambda: codec.decode(state),
         "unpack": lambda: codec.unpack(state),
         "concat": lambda: halves[0].concat(halves[1]),
     }
@@ -75,7 +77,7 @@ def run_case(case: str, options: argparse.Namespace, folder: Path) -> None:
         (folder / "ids.txt").write_text("\n".join(ids))
 
     print(f"\n{rows:,} x {dim}, {'UUIDs in random order' if text_ids else 'u64 ids'}")
-    print(f"{'':18}{'semq':>11}{'1 thread':>20}{'2 threads':>20}   against SHA-256")
+    print(f"{'':22}{'semq':>11}{'1 thread':>20}{'2 threads':>20}   against SHA-256")
     for spec in options.operators:
         operator, parameter = spec.split(":")
         codec = getattr(semq.Codec, operator)(dim, int(parameter))
@@ -84,7 +86,7 @@ def run_case(case: str, options: argparse.Namespace, folder: Path) -> None:
         ours = json.loads(subprocess.check_output(command))
         for operation in options.operations:
             theirs, times = best(peer[operation]), ours[operation].values()
-            line = f"{spec:10}{operation:8}{milliseconds(theirs)}"
+            line = f"{spec:10}{operation:12}{milliseconds(theirs)}"
             line += "".join(f"  {milliseconds(each)} {theirs / each:5.1f}x" for each in times)
             if operation in ("encode", "load"):
                 line += "   " + ", ".join(f"{each / ours['sha256']:.2f}" for each in times)

@@ -64,11 +64,12 @@ def make(folder: Path, exact: Embedder, int8: Embedder) -> None:
     np.save(folder / "max_pooling", pooled["max"])
     for batch in (1, 7, 16):
         np.save(folder / f"null_batch{batch}", exact(batch=batch)["mean"])
+    np.save(folder / "unmasked_pooling", exact(seed=0)["unmasked"])
     np.save(folder / "truncated", exact(limit=16)["mean"])
     edited = [f"Not {text}" if row % 100 == 50 else text for row, text in enumerate(TEXTS)]
     np.save(folder / "edited", exact(edited)["mean"])
-    pooled = int8(seed=0)
-    np.save(folder / "int8_reference", pooled["mean"])
+    np.save(folder / "int8_reference", int8(seed=0)["mean"])
+    pooled = int8(seed=99)
     np.save(folder / "int8_cls_pooling", pooled["cls"])
     np.save(folder / "int8_unmasked_pooling", pooled["unmasked"])
     np.save(folder / "int8_edited", int8(edited, seed=100)["mean"])

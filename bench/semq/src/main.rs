@@ -48,26 +48,42 @@ fn main() -> Result<()> {
     let [folder, dim, simd, operator, parameter, operations @ ..] = &arguments[..] else {
         bail!("run this through bench/semq/run");
     };
-    let operator = Operator::ALL.into_iter().find(|known| known.name() == operator).context("no such operator")?;
+    let operator = Operator::ALL
+        .into_iter()
+        .find(|known| known.name() == operator)
+        .context("no such operator")?;
     let simd = (SimdLevel::available().into_iter())
         .find(|level| simd == "best" || level.name() == simd)
         .context("this CPU lacks that level")?;
-    let (folder, config) = (Path::new(folder), Config::new(operator, dim.parse()?, parameter.parse()?)?);
+    let (folder, config) = (
+        Path::new(folder),
+        Config::new(operator, dim.parse()?, parameter.parse()?)?,
+    );
     let vectors = floats(&folder.join("reference.f32"))?;
     let ids = ids(folder, vectors.len() / config.dim());
     let manifest = Manifest::new();
 
     let file = fs::read(folder.join("reference.semq"))?;
-    let load = |name: &str| -> Result<Encoding> { Ok(Encoding::load_with(&File::open(folder.join(name))?, &Engine::new())?) };
+    let load = |name: &str| -> Result<Encoding> {
+        Ok(Encoding::load_with(
+            &File::open(folder.join(name))?,
+            &Engine::new(),
+        )?)
+    };
     let (state, candidate) = (load("reference.semq")?, load("candidate.semq")?);
     let halves = [load("half-0.semq")?, load("half-1.semq")?];
     let mut packed = state.rows().to_vec();
 
     let mut times = json!({"sha256": best(|| Sha256::digest(&file))});
     for threads in [1, 2] {
-        let engine = Engine::new().with_simd(simd).with_threads(NonZeroUsize::new(threads).context("no threads")?);
+        let engine = Engine::new()
+            .with_simd(simd)
+            .with_threads(NonZeroUsize::new(threads).context("no threads")?);
         let codec = Codec::new(config)?.with_engine(engine.clone());
-        anyhow::ensure!(codec.encode(&vectors, &ids, &manifest)? == state, "the states differ");
+        anyhow::ensure!(
+            codec.encode(&vectors, &ids, &manifest)? == state,
+            "the states differ"
+        );
         if threads == 1 {
             times["kernel"] = json!(best(|| codec.encode_rows(&vectors, &mut packed).unwrap()));
         }
@@ -77,6 +93,10 @@ fn main() -> Result<()> {
                 "load" => best(|| Encoding::load_with(&file, &engine).unwrap()),
                 "diff" => best(|| state.diff_with(&candidate, &engine).unwrap()),
                 "decode" => best(|| codec.decode(&state).unwrap()),
+                "decode-into" => {
+                    let mut out = codec.decode(&state)?;
+                    best(|| codec.decode_rows(state.rows(), &mut out).unwrap())
+                }
                 "unpack" => best(|| codec.unpack(&state).unwrap()),
                 "concat" => best(|| halves[0].concat_with(&halves[1..], &engine).unwrap()),
                 other => bail!("no operation {other}"),

@@ -24,6 +24,8 @@ pub struct Gate {
     pub encode: EncodeOptions,
     /// The candidate's ids, if they are not those of `encode`.
     pub candidate_ids: Option<PathBuf>,
+    /// A file of ids, one a line, that were edited or removed on purpose.
+    pub expect: Option<PathBuf>,
     /// How to judge.
     pub options: GateOptions,
 }
@@ -37,6 +39,7 @@ impl Gate {
             min_nulls: 3,
             encode: EncodeOptions::default(),
             candidate_ids: None,
+            expect: None,
             options: GateOptions::default(),
         }
     }
@@ -62,11 +65,18 @@ impl Gate {
                     encoded(source, input, ids, options, engine)
                 })
             };
-        let nulls = summarise(&*reference, &self.nulls, None, engine, |input, engine| {
-            like_reference(input, ids.as_ref(), &options, engine)
-        })?;
-        let floor = self
-            .options
+        let mut judging = self.options.clone();
+        if let Some(path) = &self.expect {
+            judging.expected = Some(read_ids(path, Some(header.id_kind))?.to_sorted_set());
+        }
+        let nulls = summarise(
+            &*reference,
+            &self.nulls,
+            judging.expected.as_ref(),
+            engine,
+            |input, engine| like_reference(input, ids.as_ref(), &options, engine),
+        )?;
+        let floor = judging
             .floor(&nulls)
             .map_err(|error| blame(error, &self.nulls))?;
 
@@ -78,7 +88,7 @@ impl Gate {
             options.ids = Some(path.clone());
         }
         let rebuilt = like_reference(candidate, ids.as_ref(), &options, engine)?;
-        self.options
+        judging
             .judge(&*reference, &*rebuilt, floor, nulls, engine)
             .about(candidate)
     }

@@ -64,7 +64,7 @@ impl Id<'_> {
     pub(crate) fn quoted(self) -> String {
         match self {
             Self::U64(number) => number.to_string(),
-            Self::Utf8(text) => match text.char_indices().nth(80) {
+            Self::Utf8(text) => match text.char_indices().nth(200) {
                 Some((end, _)) => format!("{:?}...", &text[..end]),
                 None => format!("{text:?}"),
             },

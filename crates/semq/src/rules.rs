@@ -91,7 +91,7 @@ pub(crate) fn representative(config: Config, symbol: u32) -> [f32; 2] {
 }
 
 /// The unit vector to which the encoder gives `angle`.
-fn direction(angle: f64) -> [f32; 2] {
+pub(crate) fn direction(angle: f64) -> [f32; 2] {
     let in_quadrant = angle.abs().min(PI - angle.abs());
     let (x, y) = if in_quadrant <= FRAC_PI_2 / 2.0 {
         (1.0, inverse_atan(in_quadrant))

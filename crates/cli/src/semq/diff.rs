@@ -7,9 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use serde::Serialize;
-use tercet_semq::{Checks, Floor, Id, Ids, Reason, Report, Selection, Verdict, compare};
+use tercet_semq::{
+    Checks, Diagnosis, Floor, Id, Ids, Page, Reason, Report, Selection, Statistic, Verdict,
+    compare, explain,
+};
 use tercet_semq_io::{Input, open_states};
 
+use super::html::HtmlFile;
 use super::{Work, json};
 use crate::terminal::{self, Escaped};
 use crate::{Outcome, files};
@@ -32,6 +36,14 @@ pub struct Arguments {
     #[arg(long, requires = "floor")]
     per_row: bool,
 
+    /// Say what kind of change it is, with the evidence
+    #[arg(long)]
+    explain: bool,
+
+    /// Also write a report with charts
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
     /// Print JSON, with every id
     #[arg(long)]
     json: bool,
@@ -47,6 +59,8 @@ struct Printed<'a> {
     report: &'a Report,
     #[serde(flatten)]
     judged: Option<&'a Judged>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diagnosis: Option<&'a Diagnosis>,
 }
 
 #[derive(Serialize)]
@@ -55,11 +69,19 @@ struct Judged {
     verdict: Verdict,
     #[serde(skip)]
     floor: Floor,
+    #[serde(skip)]
+    statistics: Vec<Statistic>,
 }
 
 impl Arguments {
     pub fn run(self, work: &Work) -> Result<Outcome> {
         let floor = self.floor.as_deref().map(read_floor).transpose()?;
+        let html = HtmlFile::create(
+            self.html.as_deref(),
+            [&self.reference, &self.candidate]
+                .into_iter()
+                .chain(&self.floor),
+        )?;
         let inputs = [&self.reference, &self.candidate].map(Input::from);
         let states = open_states(&inputs, &work.engine)?;
         let list = |selection| {
@@ -87,27 +109,55 @@ impl Arguments {
             {
                 verdict = list(Selection { above, ..selection })?.evaluate(&floor, checks)?;
             }
-            let within = report.within(&floor)?;
             judged = Some(Judged {
-                within,
+                within: report.within(&floor)?,
                 verdict,
                 floor,
+                statistics: floor.statistics(report.summary(), checks)?,
             });
         }
+        let (summary, listed) = (report.summary(), Selection::first(self.limit));
+        let diagnosis = (self.explain || self.html.is_some())
+            .then(|| {
+                explain(
+                    &*states[0],
+                    &*states[1],
+                    summary,
+                    floor.as_ref(),
+                    listed,
+                    &work.engine,
+                )
+            })
+            .transpose()?;
         work.finish();
 
+        html.finish(|| {
+            let page = Page {
+                reference: &inputs[0].to_string(),
+                candidate: &inputs[1].to_string(),
+                summary,
+                diagnosis: diagnosis.as_ref(),
+                statistics: judged.as_ref().map_or(&[], |judged| &judged.statistics),
+                nulls: &[],
+                notes: &[],
+            };
+            page.to_string()
+        })?;
+        let printed = Printed {
+            report: &report,
+            judged: judged.as_ref(),
+            diagnosis: diagnosis.as_ref().filter(|_| self.explain),
+        };
         if self.json {
-            json::print(&Printed {
-                report: &report,
-                judged: judged.as_ref(),
-            })?;
+            json::print(&printed)?;
         } else {
-            terminal::print(self.text(&report, judged.as_ref())?)?;
+            terminal::print(self.text(&printed)?)?;
         }
         judged.map_or(Ok(Outcome::Done), |judged| self.conclude(&report, &judged))
     }
 
-    fn text(&self, report: &Report, judged: Option<&Judged>) -> Result<String> {
+    fn text(&self, printed: &Printed<'_>) -> Result<String> {
+        let report = printed.report;
         let (summary, counts) = (report.summary(), &report.summary().counts);
         let mut text = String::new();
         writeln!(text, "reference_id:  {}", summary.reference_id)?;
@@ -136,11 +186,18 @@ impl Arguments {
             writeln!(text, "  {}: {before} -> {after}", Escaped(key))?;
         }
         let word = |truth| if truth { "True" } else { "False" };
-        if let Some(judged) = judged {
+        if let Some(judged) = printed.judged {
             writeln!(text, "within:        {}", word(judged.within))?;
             if self.per_row {
                 writeln!(text, "passed:        {}", word(judged.verdict.passed()))?;
             }
+        }
+        match printed.diagnosis.map(|diagnosis| &diagnosis.findings[..]) {
+            Some([]) => writeln!(text, "\nThere is no change to explain.")?,
+            Some(findings) => findings
+                .iter()
+                .try_for_each(|finding| writeln!(text, "\n{finding}"))?,
+            None => {}
         }
         Ok(text)
     }
@@ -149,7 +206,7 @@ impl Arguments {
         let (limits, verdict) = (judged.floor.limits(), &judged.verdict);
         if self.per_row && limits.nulls < 20 && limits.distinct_nulls != Some(1) {
             terminal::note(format_args!(
-                "warning: a floor of the largest values among {} nulls lets the per-row check fail a clean rebuild with probability up to 1/{}",
+                "warning: unless this floor was made with --confidence, its {} nulls let the per-row check fail a clean rebuild with probability up to 1/{}",
                 limits.nulls,
                 limits.nulls + 1
             ));
@@ -193,11 +250,11 @@ fn read_floor(path: &Path) -> Result<Floor> {
     Floor::from_json(json).with_context(name)
 }
 
-pub fn escaped(id: Id<'_>) -> String {
+fn escaped(id: Id<'_>) -> String {
     Escaped(&id.to_string()).to_string()
 }
 
-pub fn reason_names(verdict: &Verdict) -> String {
+fn reason_names(verdict: &Verdict) -> String {
     verdict
         .reasons
         .iter()
@@ -207,7 +264,7 @@ pub fn reason_names(verdict: &Verdict) -> String {
 }
 
 /// `a, b, and 3 more`, for a list that has `total` ids in all.
-pub fn id_list(ids: &Ids, limit: usize, total: u64) -> String {
+fn id_list(ids: &Ids, limit: usize, total: u64) -> String {
     let mut items: Vec<_> = ids.iter().take(limit).map(escaped).collect();
     match total - items.len() as u64 {
         0 => {}

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use tercet_semq::{Checks, Floor};
+use tercet_semq::{Checks, Confidence, Floor};
 use tercet_semq_io::{Input, blame, compare_nulls, open_state, repeated_input};
 
 use super::Work;
@@ -30,6 +30,10 @@ pub struct Arguments {
     #[arg(long)]
     per_row: bool,
 
+    /// Widen the limits to pass this share of clean rebuilds, such as 0.99
+    #[arg(long, value_name = "P")]
+    confidence: Option<Confidence>,
+
     /// The file to write
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
@@ -50,7 +54,11 @@ impl Arguments {
         let checks = Checks {
             per_row: self.per_row,
         };
-        let floor = Floor::measure(&summaries, checks).map_err(|error| blame(error, nulls))?;
+        let floor = match self.confidence {
+            Some(confidence) => Floor::predict(&summaries, checks, confidence),
+            None => Floor::measure(&summaries, checks),
+        };
+        let floor = floor.map_err(|error| blame(error, nulls))?;
         work.finish();
         if let Some([first, second]) = repeated_input(&inputs) {
             terminal::note(format_args!(

@@ -1,17 +1,16 @@
 //! `gate`.
 
-use std::fmt::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use tercet_semq::{Checks, GateOptions, GateReport, Reason};
+use tercet_semq::{Confidence, GateOptions};
 use tercet_semq_io::{Gate, Input};
 
-use super::Work;
-use super::diff::{id_list, reason_names};
+use super::html::HtmlFile;
 use super::input::InputOptions;
+use super::{Work, json};
 use crate::{Outcome, terminal};
 
 #[derive(Args)]
@@ -29,6 +28,26 @@ pub struct Arguments {
     /// The fewest nulls to accept
     #[arg(long, value_name = "N", default_value = "3")]
     min_nulls: NonZeroUsize,
+
+    /// The share of clean rebuilds that the limits are widened to pass
+    #[arg(long, value_name = "P", default_value_t = Confidence::DEFAULT)]
+    confidence: Confidence,
+
+    /// Do not widen the limits: use the largest values seen, as `floor` does
+    #[arg(long, conflicts_with = "confidence")]
+    as_measured: bool,
+
+    /// A file of ids, one a line, that were edited or removed on purpose
+    #[arg(long, value_name = "FILE")]
+    expect: Option<PathBuf>,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Also write a report with charts
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
 
     /// The most ids to print in each list
     #[arg(long, value_name = "N", default_value_t = 20)]
@@ -48,47 +67,39 @@ impl Arguments {
             min_nulls: self.min_nulls.get(),
             encode: self.input.to_encode_options()?,
             candidate_ids: self.candidate_ids.clone(),
-            options: GateOptions { limit: self.limit },
+            expect: self.expect.clone(),
+            options: GateOptions {
+                confidence: (!self.as_measured).then_some(self.confidence),
+                always_explain: self.html.is_some(),
+                limit: self.limit,
+                ..GateOptions::default()
+            },
             ..Gate::new(
                 Input::from(&self.reference),
                 self.nulls.iter().map(Input::from),
             )
         };
-        let outcome = gate.run(&Input::from(&self.candidate), &work.engine)?;
+        let lists = [&self.input.ids, &self.candidate_ids, &self.expect]
+            .into_iter()
+            .flatten();
+        let inputs = [&self.reference, &self.candidate]
+            .into_iter()
+            .chain(&self.nulls)
+            .chain(lists);
+        let html = HtmlFile::create(self.html.as_deref(), inputs)?;
+        let candidate = Input::from(&self.candidate);
+        let outcome = gate.run(&candidate, &work.engine)?;
         work.finish();
-        terminal::print(self.text(&outcome)?)?;
+        html.finish(|| outcome.to_html(&gate.reference.to_string(), &candidate.to_string()))?;
+        if self.json {
+            json::print(&outcome)?;
+        } else {
+            terminal::print(format!("{outcome}\n"))?;
+        }
         Ok(if outcome.verdict.passed() {
             Outcome::Done
         } else {
             Outcome::CheckFailed
         })
-    }
-
-    fn text(&self, outcome: &GateReport) -> Result<String> {
-        let mut text = String::new();
-        writeln!(text, "{:24}{:>10}{:>10}", "", "found", "limit")?;
-        for statistic in outcome.statistics() {
-            let mark = if statistic.passed { "ok" } else { "FAIL" };
-            writeln!(
-                text,
-                "{:24}{:>10}{:>10}  {mark}",
-                statistic.check, statistic.value, statistic.limit
-            )?;
-        }
-        let (verdict, counts) = (&outcome.verdict, &outcome.report.summary().counts);
-        if verdict.reasons.contains(&Reason::RowAboveMax) {
-            let total = counts.above(outcome.floor.row_limit(Checks::PER_ROW)?);
-            writeln!(
-                text,
-                "\nrows above the limit: {}",
-                id_list(&verdict.rows, self.limit, total)
-            )?;
-        }
-        if verdict.passed() {
-            writeln!(text, "\nPASS")?;
-        } else {
-            writeln!(text, "\nFAIL ({})", reason_names(verdict))?;
-        }
-        Ok(text)
     }
 }

@@ -4,6 +4,7 @@ mod convert;
 mod diff;
 mod floor;
 mod gate;
+mod html;
 mod input;
 mod json;
 mod show;

@@ -21,7 +21,11 @@ pub(crate) enum Step<'a> {
 
 /// Rows that are neighbours in both states.
 pub(crate) struct Run<'a> {
+    /// Where they start in the reference.
+    pub first_row: u64,
     pub ids: IdSlice<'a>,
+    pub reference: &'a [u8],
+    pub candidate: &'a [u8],
     pub hammings: &'a [u32],
 }
 
@@ -144,7 +148,10 @@ impl Join<'_> {
                 hammings.resize(length, 0);
                 hamming.distances(before.rows, after.rows, hammings);
                 Step::Common(Run {
+                    first_row: before.first_row,
                     ids: before.ids.slice(0..length),
+                    reference: before.rows,
+                    candidate: after.rows,
                     hammings,
                 })
             }

@@ -11,7 +11,7 @@ pub use report::{Report, Selection, compare};
 pub use summary::{Counts, Summary};
 
 use crate::rules::symbol_at;
-use crate::{Encoding, Engine, Error, Id, Result};
+use crate::{Diagnosis, Encoding, Engine, Error, Floor, Id, Result, explain};
 
 /// The complete [`Report`] on two states in memory, to which it dereferences, and their rows.
 ///
@@ -62,6 +62,19 @@ impl Diff {
     /// The state that was compared.
     pub fn candidate(&self) -> &Encoding {
         &self.candidate
+    }
+
+    /// What kind of change this is, beyond the noise of `floor` if there is one. See [`explain`].
+    pub fn explain(&self, floor: Option<&Floor>) -> Result<Diagnosis> {
+        let (reference, candidate) = (&self.reference, &self.candidate);
+        explain(
+            reference,
+            candidate,
+            self.summary(),
+            floor,
+            Selection::first(20),
+            &Engine::new(),
+        )
     }
 
     /// The units that moved in the row of `id`, which both states must have.

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
@@ -53,8 +54,53 @@ impl Counts {
 
     /// The 99th percentile, by nearest rank, of the changed rows' hamming distances, or 0.
     pub fn p99_hamming(&self) -> u32 {
-        let changed = self.changed();
-        self.hamming_of_rank(changed - changed / 100)
+        self.changed_percentile(99)
+    }
+
+    /// A percentile, by nearest rank, of the changed rows' distances.
+    pub(crate) fn changed_percentile(&self, percent: u64) -> u32 {
+        self.hamming_of_rank(nearest_rank(self.changed(), percent))
+    }
+
+    /// A percentile, by nearest rank, of all the common rows' distances.
+    pub(crate) fn percentile(&self, percent: u64) -> u32 {
+        self.hamming_of_rank(nearest_rank(self.common(), percent).saturating_sub(self.unchanged()))
+    }
+
+    /// The common rows at distances up to `hamming`.
+    pub(crate) fn up_to(&self, hamming: u32) -> Self {
+        Self {
+            histogram: self
+                .histogram
+                .iter()
+                .copied()
+                .take(hamming as usize + 1)
+                .collect(),
+            ..Self::default()
+        }
+    }
+
+    /// The moments of the distances within `range`.
+    pub(crate) fn moments(&self, range: RangeInclusive<u32>) -> Moments {
+        let bars = || {
+            (0..)
+                .zip(&self.histogram)
+                .filter(|(hamming, _)| range.contains(hamming))
+        };
+        let rows: u64 = bars().map(|(_, rows)| rows).sum();
+        let average = |value: &dyn Fn(f64) -> f64| {
+            bars()
+                .map(|(hamming, &rows)| value(hamming.into()) * rows as f64)
+                .sum::<f64>()
+                / rows.max(1) as f64
+        };
+        let mean = average(&|hamming| hamming);
+        let variance = average(&|hamming| (hamming - mean) * (hamming - mean));
+        Moments {
+            rows,
+            mean,
+            variance,
+        }
     }
 
     /// The `rank`-th smallest distance among the changed rows, counting from 1.
@@ -94,6 +140,16 @@ impl Counts {
             self.histogram[hamming as usize] += 1;
         }
     }
+}
+
+pub(crate) struct Moments {
+    pub rows: u64,
+    pub mean: f64,
+    pub variance: f64,
+}
+
+fn nearest_rank(count: u64, percent: u64) -> u64 {
+    (u128::from(count) * u128::from(percent)).div_ceil(100) as u64
 }
 
 /// All that a floor or a verdict needs to know of a diff. Its size does not grow with the states.

@@ -1,14 +1,17 @@
 //! The envelope of rebuild noise, and verdicts against it.
 
 mod json;
+mod predict;
+mod quantiles;
 mod verdict;
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::fmt;
 
+pub use predict::Confidence;
 use serde::Serialize;
-pub use verdict::{Checks, Reason, Verdict};
+pub use verdict::{Checks, Reason, Statistic, Verdict};
 
 use crate::state::check_same_shape;
 use crate::{Config, Digest, Error, IdKind, Result, Summary};

@@ -2,7 +2,6 @@ use std::fmt;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
-use super::compare_shares;
 use crate::state::check_same_shape;
 use crate::{Error, Floor, Ids, Report, Result, Summary};
 
@@ -73,6 +72,39 @@ impl Serialize for Reason {
     }
 }
 
+/// One check's statistic beside its limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Statistic {
+    /// The reason that the check gives when it fails.
+    pub check: Reason,
+    /// The candidate's value: a number of rows or keys, or a hamming distance.
+    pub value: u64,
+    /// The largest value that passes; for [`Reason::NoCommonRows`], the least.
+    pub limit: u64,
+    /// Whether the check passed.
+    pub passed: bool,
+}
+
+impl Statistic {
+    pub(crate) fn label(&self) -> &'static str {
+        match self.check {
+            Reason::NoCommonRows => "rows in common",
+            Reason::RemovedRows => "rows removed",
+            Reason::ChangedRatio => "rows changed",
+            Reason::Hamming => "hamming, 99th percentile",
+            Reason::Encoder => "encoder keys changed",
+            Reason::RowAboveMax => "hamming, furthest row",
+        }
+    }
+
+    pub(crate) fn bound(&self) -> String {
+        match self.check {
+            Reason::NoCommonRows => format!("at least {}", self.limit),
+            _ => self.limit.to_string(),
+        }
+    }
+}
+
 /// The outcome of judging a diff against a floor.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Verdict {
@@ -102,6 +134,15 @@ impl Serialize for Verdict {
 impl Floor {
     /// The checks that a diff fails. The floor must have been measured against its reference.
     pub fn reasons(&self, summary: &Summary, checks: Checks) -> Result<Vec<Reason>> {
+        let failed = self
+            .statistics(summary, checks)?
+            .into_iter()
+            .filter(|check| !check.passed);
+        Ok(failed.map(|check| check.check).collect())
+    }
+
+    /// Each check's statistic beside its limit, in the order of [`Reason::ALL`].
+    pub fn statistics(&self, summary: &Summary, checks: Checks) -> Result<Vec<Statistic>> {
         check_same_shape(
             (self.config, self.id_kind),
             (summary.config, summary.id_kind),
@@ -113,19 +154,38 @@ impl Floor {
             )));
         }
         let row_limit = self.row_limit(checks)?;
-        let (counts, limits) = (&summary.counts, self.limits);
-        let share = (counts.changed(), counts.common());
-        let fails = |reason: &Reason| match reason {
-            Reason::NoCommonRows => counts.common() == 0,
-            Reason::RemovedRows => counts.removed > 0,
-            Reason::ChangedRatio => {
-                compare_shares(share, (limits.changed_rows, limits.total_rows)).is_gt()
+        let counts = &summary.counts;
+        let measure = |check| {
+            let (value, limit) = match check {
+                Reason::NoCommonRows => (counts.common(), 1),
+                Reason::RemovedRows => (counts.removed, 0),
+                Reason::ChangedRatio => (counts.changed(), self.changed_limit(counts.common())),
+                Reason::Hamming => (counts.p99_hamming().into(), self.limits.hamming),
+                Reason::Encoder => (summary.changed_encoder_keys().count() as u64, 0),
+                Reason::RowAboveMax => (counts.max_hamming().into(), row_limit.into()),
+            };
+            let passed = if check == Reason::NoCommonRows {
+                value >= limit
+            } else {
+                value <= limit
+            };
+            Statistic {
+                check,
+                value,
+                limit,
+                passed,
             }
-            Reason::Hamming => u64::from(counts.p99_hamming()) > limits.hamming,
-            Reason::Encoder => summary.changed_encoder_keys().next().is_some(),
-            Reason::RowAboveMax => counts.max_hamming() > row_limit,
         };
-        Ok(Reason::ALL.into_iter().filter(fails).collect())
+        let applied = Reason::ALL
+            .into_iter()
+            .filter(|&check| checks.per_row || check != Reason::RowAboveMax);
+        Ok(applied.map(measure).collect())
+    }
+
+    /// The most of `common` rows that may change. Rounding down keeps the comparison exact.
+    pub(crate) fn changed_limit(&self, common: u64) -> u64 {
+        (u128::from(self.limits.changed_rows) * u128::from(common)
+            / u128::from(self.limits.total_rows)) as u64
     }
 
     /// The largest hamming distance that `checks` allow one row.

@@ -66,7 +66,7 @@ pub(crate) fn decode(
     out: &mut [f32],
 ) {
     let (width, units) = (config.bytes_per_vector(), config.units_per_row());
-    let batch = (4096 / units).max(1);
+    let batch = (8192 / units).max(1);
     let mut symbols = vec![0; batch.min(rows.len() / width) * units];
     for (rows, out) in rows
         .chunks(batch * width)
@@ -75,15 +75,59 @@ pub(crate) fn decode(
         let symbols = &mut symbols[..rows.len() / width * units];
         unpack(simd, config, rows, symbols);
         match table {
-            Representatives::Single(table) => look_up(table, symbols, out),
-            Representatives::Pair(table) => look_up(table, symbols, out),
+            Representatives::Single(table) => look_up(simd, config, table, symbols, out),
+            Representatives::Pair(table) => look_up(simd, config, table, symbols, out),
         }
     }
 }
 
-fn look_up<const N: usize>(table: &[[f32; N]; 256], symbols: &[u8], out: &mut [f32]) {
+fn look_up<const N: usize>(
+    simd: SimdLevel,
+    config: Config,
+    table: &[[f32; N]; 256],
+    symbols: &[u8],
+    out: &mut [f32],
+) {
+    // Only AVX-512 permutes 128 bytes in one instruction; elsewhere plain loads are faster.
+    let fits = config.alphabet() as usize * 4 * N <= 2 * BLOCK && simd.name() == "avx512";
+    let done = if fits {
+        symbols.len() / BLOCK * BLOCK
+    } else {
+        0
+    };
+    if fits {
+        dispatch!(simd.0, simd => permute(simd, table, &symbols[..done], out));
+    }
+    let (symbols, out) = (&symbols[done..], &mut out[done * N..]);
     for (unit, &symbol) in out.as_chunks_mut().0.iter_mut().zip(symbols) {
         *unit = table[usize::from(symbol)];
+    }
+}
+
+/// Looks up whole blocks in the first 128 bytes of `table`, held in two vectors.
+#[inline(always)]
+fn permute<S: Simd, const N: usize>(
+    simd: S,
+    table: &[[f32; N]; 256],
+    symbols: &[u8],
+    out: &mut [f32],
+) {
+    let size = 4 * N;
+    let table: &[u8] = bytemuck::cast_slice(table.as_flattened());
+    let (low, high) = (
+        u8x64::from_slice(simd, &table[..BLOCK]),
+        u8x64::from_slice(simd, &table[BLOCK..2 * BLOCK]),
+    );
+    let unit_of_byte = u8x64::from_fn(simd, |byte| (byte / size) as u8);
+    let place_in_unit = u8x64::from_fn(simd, |byte| (byte % size) as u8);
+    let out = bytemuck::cast_slice_mut::<f32, u8>(out).chunks_exact_mut(size * BLOCK);
+    for (block, out) in symbols.as_chunks::<BLOCK>().0.iter().zip(out) {
+        let offsets = u8x64::load_array_ref(simd, block) << size.ilog2();
+        for (index, out) in out.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+            let bytes =
+                offsets.swizzle_dyn(unit_of_byte + (index * BLOCK / size) as u8) | place_in_unit;
+            low.concat_swizzle_dyn(high, bytes).store_array(out);
+        }
     }
 }
 

@@ -230,10 +230,13 @@ struct Phase {
 impl Rule for Phase {
     #[inline(always)]
     fn symbols<S: Simd>(self, simd: S, floats: &[f32], squares: &mut f32x16<S>) -> i32x16<S> {
-        let first = flush(load(simd, floats, squares));
-        let second = flush(load(simd, &floats[LANES..], squares));
-        let (x, y) = first.deinterleave(second);
-        let (x, y) = (x.widen(), y.widen());
+        let first = load(simd, floats, squares);
+        let (x, y) = first.deinterleave(load(simd, &floats[LANES..], squares));
+        let (estimate, is_sure) = self.estimate(x, y);
+        if is_sure {
+            return estimate;
+        }
+        let (x, y) = (flush(x).widen(), flush(y).widen());
         low_bits(self.sector(x.0, y.0), self.sector(x.1, y.1))
     }
 }
@@ -246,6 +249,29 @@ fn flush<S: Simd>(x: f32x16<S>) -> f32x16<S> {
 }
 
 impl Phase {
+    /// The rule in float32, at twice the lanes, and whether binary64 must give the same sectors.
+    ///
+    /// Its roundings move an angle by under 2e-6 in all, so it is right unless an angle is nearer
+    /// than that to a sector's edge, or a pair is so small that subnormals matter.
+    #[inline(always)]
+    fn estimate<S: Simd>(self, x: f32x16<S>, y: f32x16<S>) -> (i32x16<S>, bool) {
+        let (ax, ay, per_radian) = (x.abs(), y.abs(), self.per_radian as f32);
+        let larger = ax.max(ay);
+        let t = ax.min(ay) / larger;
+        let square = t * t;
+        let octant = square
+            .mul_add(ATAN[2] as f32, ATAN[1] as f32)
+            .mul_add(square, ATAN[0] as f32)
+            * t;
+        let quadrant = ax.simd_lt(ay).select(FRAC_PI_2 as f32 - octant, octant);
+        let half = x.simd_lt(0.0).select(PI as f32 - quadrant, quadrant);
+        let raw = (half.copysign(y) + PI as f32) * per_radian;
+        let sector: i32x16<S> = raw.to_int();
+        let off_centre = (raw - sector.to_float::<f32x16<S>>() - 0.5).abs();
+        let is_sure = off_centre.simd_lt(0.5 - 4e-6 * per_radian) & larger.simd_gt(1e-30);
+        (sector, is_sure.all_true())
+    }
+
     #[inline(always)]
     fn sector<S: Simd>(self, x: f64x8<S>, y: f64x8<S>) -> f64x8<S> {
         let (ax, ay) = (x.abs(), y.abs());

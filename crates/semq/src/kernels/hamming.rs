@@ -37,26 +37,40 @@ impl Hamming {
 
     /// Writes the distance between the rows of `a` and `b`, for as many rows as `out` has room.
     pub fn distances(&self, a: &[u8], b: &[u8], out: &mut [u32]) {
+        self.dispatch(a, self.width, b, out);
+    }
+
+    /// Writes the distance from the first row of `one` to each row of `many`.
+    pub fn distances_to(&self, one: &[u8], many: &[u8], out: &mut [u32]) {
+        self.dispatch(one, 0, many, out);
+    }
+
+    fn dispatch(&self, a: &[u8], a_stride: usize, b: &[u8], out: &mut [u32]) {
         // Constant shifts are much cheaper, so the usual widths get code of their own.
         dispatch!(self.simd.0, simd => match self.bits {
-            3 => self.run(simd, 3, a, b, out),
-            4 => self.run(simd, 4, a, b, out),
-            8 => self.run(simd, 8, a, b, out),
-            bits => self.run(simd, bits as u32, a, b, out),
+            3 => self.run(simd, 3, a, a_stride, b, out),
+            4 => self.run(simd, 4, a, a_stride, b, out),
+            8 => self.run(simd, 8, a, a_stride, b, out),
+            bits => self.run(simd, bits as u32, a, a_stride, b, out),
         });
     }
 
     #[inline(always)]
-    fn run<S: Simd>(&self, simd: S, bits: u32, a: &[u8], b: &[u8], out: &mut [u32]) {
+    fn run<S: Simd>(
+        &self,
+        simd: S,
+        bits: u32,
+        a: &[u8],
+        a_stride: usize,
+        b: &[u8],
+        out: &mut [u32],
+    ) {
         let (mut spare_a, mut spare_b) = ([0; BYTES + 1], [0; BYTES + 1]);
         for (row, distance) in out.iter_mut().enumerate() {
             let mut counts = u64x8::splat(simd, 0);
             for (index, starts) in self.unit_starts.as_chunks::<BYTES>().0.iter().enumerate() {
-                let start = row * self.width + index * BYTES;
-                let (a, b) = (
-                    window(a, start, &mut spare_a),
-                    window(b, start, &mut spare_b),
-                );
+                let a = window(a, row * a_stride + index * BYTES, &mut spare_a);
+                let b = window(b, row * self.width + index * BYTES, &mut spare_b);
                 prefetch(a.as_ptr().wrapping_add(2048));
                 prefetch(b.as_ptr().wrapping_add(2048));
                 let mut smeared = lanes(simd, a) ^ lanes(simd, b);

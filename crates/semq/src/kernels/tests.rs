@@ -190,6 +190,26 @@ fn every_level_finds_the_first_row_that_the_plain_check_refuses() {
 }
 
 #[test]
+fn phase_follows_the_specification_on_both_sides_of_every_edge() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for sectors in [2, 5, 16, 100, 256] {
+        let config = Config::phase(32, sectors).unwrap();
+        let mut row = vec![0; config.bytes_per_vector()];
+        for edge in (0..=sectors).cycle().take(4000) {
+            let angle =
+                -PI + f64::from(edge) * 2.0 * PI / f64::from(sectors) + (random.f64() - 0.5) * 2e-5;
+            // The other pairs sit in the middle of a sector, so that this one alone raises a doubt.
+            let mut vector = rules::representative(config, 0).map(|x| x / 4.0).repeat(16);
+            vector[..2].copy_from_slice(&rules::direction(angle.clamp(-PI, PI)).map(|x| x / 4.0));
+            for simd in SimdLevel::available() {
+                encode(simd, config, &vector, None, &mut row).unwrap();
+                assert_eq!(row, pack(config, &symbols(config, &vector)), "{angle}");
+            }
+        }
+    }
+}
+
+#[test]
 fn the_fast_norm_agrees_with_the_ordered_sum_at_the_window_edges() {
     let mut random = fastrand::Rng::with_seed(3);
     for dim in [3, 100, 768, 65_536] {

@@ -2,6 +2,8 @@
 
 mod conformance;
 mod damage;
+mod diagnosis;
 mod environment;
+mod prediction;
 mod states;
 mod support;

@@ -1,6 +1,6 @@
 use std::num::NonZeroUsize;
 
-use tercet_semq::{Engine, Ids, SimdLevel};
+use tercet_semq::{Codec, Config, Encoding, Engine, Ids, Manifest, SimdLevel};
 
 /// Every level on one thread, and the best on several.
 pub fn engines() -> Vec<Engine> {
@@ -38,4 +38,39 @@ pub fn both_kinds(numbers: &[u64]) -> [Ids; 2] {
         .iter()
         .map(|number| format!("corpus/é/{}/{number}", number % 3));
     [numbers.to_vec().into(), texts.collect()]
+}
+
+pub const DIM: usize = 256;
+
+pub fn configs() -> [Config; 3] {
+    let dim = DIM as u32;
+    [
+        Config::quant(dim, 4),
+        Config::phase(dim, 16),
+        Config::orbit(dim, 50),
+    ]
+    .map(Result::unwrap)
+}
+
+/// A state whose ids are the row numbers.
+pub fn numbered(config: Config, vectors: &[f32]) -> Encoding {
+    let ids: Vec<u64> = (0..(vectors.len() / DIM) as u64).collect();
+    Codec::new(config)
+        .unwrap()
+        .encode(vectors, &ids[..], &Manifest::new())
+        .unwrap()
+}
+
+/// `vectors` plus noise whose norm is about `size`, normalised again.
+pub fn noisy(random: &mut fastrand::Rng, vectors: &[f32], size: f32) -> Vec<f32> {
+    let mut moved: Vec<f32> = vectors
+        .iter()
+        .map(|x| x + bell(random) * size / (DIM as f32).sqrt())
+        .collect();
+    normalise(&mut moved, DIM);
+    moved
+}
+
+pub fn swap_rows(vectors: &mut [f32], a: usize, b: usize) {
+    (0..DIM).for_each(|column| vectors.swap(a * DIM + column, b * DIM + column));
 }

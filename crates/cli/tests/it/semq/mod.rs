@@ -2,7 +2,9 @@
 
 mod convert;
 mod gate;
+mod html;
 mod inspect;
+mod rebuilds;
 
 use crate::support::{Ran, Scratch, repository};
 

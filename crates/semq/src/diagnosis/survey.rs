@@ -1,0 +1,227 @@
+//! One pass over both states that gathers where the changes are.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use super::id_at;
+use super::scale::Split;
+use crate::diff::join::{Join, Run, Step};
+use crate::{Config, Counts, Result, SimdLevel, State, kernels};
+
+const STRETCHES: u64 = 100;
+
+/// Each suspect is compared with every row of the reference. This many bytes of that take about a
+/// second, and decide how many suspects are kept.
+const SEARCH_BYTES: u64 = 16 << 30;
+
+/// The changes in a run of the reference's rows, in id order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Stretch {
+    /// The position after its last row. It starts where the one before it ends.
+    pub end: u64,
+    /// Rows that were compared.
+    pub rows: u64,
+    /// Those that changed.
+    pub changed: u64,
+    /// The sum of their distances.
+    pub hamming_sum: u64,
+    /// The largest of their distances.
+    pub max_hamming: u32,
+}
+
+/// One of the rows that moved furthest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct WorstRow {
+    /// Its id, as text.
+    pub id: String,
+    /// Its place among the reference's rows, from 0.
+    pub position: u64,
+    /// How many units differ.
+    pub hamming: u32,
+}
+
+/// Rows of the candidate that may hold another id's vector: all of them, or a fair sample.
+#[derive(Default)]
+pub(super) struct Suspects {
+    /// Each one's row in the reference, and its distance from it.
+    pub places: Vec<(u64, u32)>,
+    pub rows: Vec<u8>,
+}
+
+/// The first and last of some rows of the reference.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extent(pub Option<(u64, u64)>);
+
+impl Extent {
+    fn extend(&mut self, later: Self) {
+        if let Some((first, last)) = later.0 {
+            self.0 = Some((self.0.map_or(first, |extent| extent.0), last));
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub stretches: Vec<Stretch>,
+    /// Changes by unit in the background, and in the rows that stand out.
+    pub units: [Vec<u64>; 2],
+    pub changed_extent: Extent,
+    pub suspect_extent: Extent,
+    pub suspects: Suspects,
+    /// Distance and row, the furthest first.
+    pub worst: Vec<(Reverse<u32>, u64)>,
+    pub first_added: Vec<String>,
+    pub first_removed: Vec<String>,
+}
+
+struct Plan<'a> {
+    config: Config,
+    simd: SimdLevel,
+    split: &'a Split,
+    rows: u64,
+    stretches: u64,
+    /// A suspect is kept if the hash of its row is at most this.
+    keep: u64,
+}
+
+impl Survey {
+    pub fn take(join: Join<'_>, counts: &Counts, split: &Split, limit: usize) -> Result<Self> {
+        let header = join.reference.header();
+        let wanted =
+            (SEARCH_BYTES / (header.row_bytes() + 64 * header.rows).max(1)).clamp(32, 2048);
+        let suspects = counts.above(split.suspect_above()).max(wanted);
+        let plan = Plan {
+            config: header.config,
+            simd: join.engine.simd(),
+            split,
+            rows: header.rows,
+            stretches: header.rows.min(STRETCHES),
+            keep: (u128::from(u64::MAX) * u128::from(wanted) / u128::from(suspects)) as u64,
+        };
+        let start = || Self {
+            stretches: vec![Stretch::default(); plan.stretches as usize],
+            units: [(); 2].map(|()| vec![0; plan.config.units_per_row()]),
+            ..Self::default()
+        };
+        let mut whole = start();
+        let visit = |part: &mut Self, step: Step<'_>| match step {
+            Step::Common(run) => part.record(&run, &plan),
+            Step::Added(id) if part.first_added.len() < limit => {
+                part.first_added.push(id.to_string())
+            }
+            Step::Removed(id) if part.first_removed.len() < limit => {
+                part.first_removed.push(id.to_string())
+            }
+            _ => {}
+        };
+        join.run(start, visit, |part| whole.append(part, limit))?;
+        for (stretch, number) in whole.stretches.iter_mut().zip(1..) {
+            stretch.end = (number * plan.rows).div_ceil(plan.stretches);
+        }
+        Ok(whole)
+    }
+
+    fn record(&mut self, run: &Run<'_>, plan: &Plan<'_>) {
+        let width = plan.config.bytes_per_vector();
+        let mut flips = Vec::new();
+        for ((index, &hamming), row) in run.hammings.iter().enumerate().zip(run.first_row..) {
+            let stretch = &mut self.stretches[(row * plan.stretches / plan.rows) as usize];
+            stretch.rows += 1;
+            if hamming == 0 {
+                continue;
+            }
+            stretch.changed += 1;
+            stretch.hamming_sum += u64::from(hamming);
+            stretch.max_hamming = stretch.max_hamming.max(hamming);
+            self.changed_extent.extend(Extent(Some((row, row))));
+            self.worst.push((Reverse(hamming), row));
+            let [before, after] =
+                [run.reference, run.candidate].map(|rows| &rows[index * width..][..width]);
+            flips.extend(before.iter().zip(after).map(|(a, b)| a ^ b));
+            if hamming > plan.split.suspect_above() {
+                self.suspect_extent.extend(Extent(Some((row, row))));
+                if scatter(row) <= plan.keep {
+                    self.suspects.places.push((row, hamming));
+                    self.suspects.rows.extend(after);
+                }
+            }
+        }
+        let units = plan.config.units_per_row();
+        let mut symbols = vec![0; flips.len() / width * units];
+        kernels::unpack(plan.simd, plan.config, &flips, &mut symbols);
+        for (symbols, &hamming) in symbols
+            .chunks(units)
+            .zip(run.hammings.iter().filter(|&&hamming| hamming > 0))
+        {
+            for (count, &flip) in self.units[usize::from(hamming > plan.split.fence)]
+                .iter_mut()
+                .zip(symbols)
+            {
+                *count += u64::from(flip != 0);
+            }
+        }
+    }
+
+    fn append(&mut self, later: Self, limit: usize) {
+        for (total, part) in self.stretches.iter_mut().zip(later.stretches) {
+            total.rows += part.rows;
+            total.changed += part.changed;
+            total.hamming_sum += part.hamming_sum;
+            total.max_hamming = total.max_hamming.max(part.max_hamming);
+        }
+        for (total, part) in self
+            .units
+            .iter_mut()
+            .flatten()
+            .zip(later.units.iter().flatten())
+        {
+            *total += part;
+        }
+        self.changed_extent.extend(later.changed_extent);
+        self.suspect_extent.extend(later.suspect_extent);
+        self.suspects.places.extend(later.suspects.places);
+        self.suspects.rows.extend(later.suspects.rows);
+        let bar = self.worst.get(limit.saturating_sub(1)).copied();
+        self.worst.extend(
+            later
+                .worst
+                .into_iter()
+                .filter(|&row| bar.is_none_or(|bar| row < bar)),
+        );
+        self.worst.sort_unstable();
+        self.worst.truncate(limit);
+        for (ids, more) in [
+            (&mut self.first_added, later.first_added),
+            (&mut self.first_removed, later.first_removed),
+        ] {
+            ids.extend(more);
+            ids.truncate(limit);
+        }
+    }
+
+    pub fn by_unit(&self) -> Vec<u64> {
+        self.units[0]
+            .iter()
+            .zip(&self.units[1])
+            .map(|(a, b)| a + b)
+            .collect()
+    }
+
+    pub fn worst_rows(&self, reference: &dyn State) -> Result<Vec<WorstRow>> {
+        let named = |&(Reverse(hamming), position)| {
+            id_at(reference, position).map(|id| WorstRow {
+                id,
+                position,
+                hamming,
+            })
+        };
+        self.worst.iter().map(named).collect()
+    }
+}
+
+/// Spreads row numbers over all of u64, so that no regular pattern of rows escapes the sample.
+fn scatter(row: u64) -> u64 {
+    let mixed = row.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
