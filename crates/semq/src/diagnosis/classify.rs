@@ -199,6 +199,11 @@ impl Case<'_> {
     ) -> Result<Finding> {
         if let Some(extent) = extent.filter(|_| !is_few) {
             evidence.extend(self.extent(extent)?);
+            if extent.0.is_some_and(|(first, last)| {
+                10 * (last - first) >= 9 * self.reference.header().rows
+            }) {
+                evidence.push("Look for what their texts share: truncation and pooling over padding depend on a text's length.".into());
+            }
         }
         let ids = worst
             .iter()
