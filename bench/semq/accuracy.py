@@ -45,7 +45,9 @@ def rates(pool: Path, operator: str, draws: int) -> str:
         *nulls, held_out = chance.sample(files, 4)
         clean = np.load(held_out)
         rows = sorted(chance.sample(range(len(clean)), 2))
-        measured += not gate(reference, clean, nulls, operator, "--as-measured")["verdict"]["passed"]
+        measured += not gate(reference, clean, nulls, operator, "--as-measured")["verdict"][
+            "passed"
+        ]
         predicted += not gate(reference, clean, nulls, operator)["verdict"]["passed"]
         diagnosis = gate(reference, swap(clean, rows), nulls, operator)["diagnosis"]
         caught += diagnosis is not None

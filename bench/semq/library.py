@@ -1,6 +1,7 @@
-"""The Rust library beside semq 1.1.0, on the same inputs in one run."""
+"""The Rust library and `tercet.semq` beside semq 1.1.0, on the same inputs in one run."""
 
 import argparse
+import io
 import json
 import subprocess
 import tempfile
@@ -13,8 +14,11 @@ from typing import Any
 import numpy as np
 import semq
 
+import tercet.semq
+
 TIMER = Path(__file__).parents[2] / "target/release/tercet-semq-bench"
-OPERATIONS = ["encode", "load", "diff", "decode", "decode-into", "unpack", "concat"]
+IN_RUST = ["encode", "load", "diff", "decode", "decode-into", "unpack", "concat"]
+OPERATIONS = [*IN_RUST, "save", "changed", "as-dict", "judge"]
 CASES = {
     "768": (200_000, 768, False),
     "100": (200_000, 100, False),
@@ -22,13 +26,14 @@ CASES = {
     "3072": (50_000, 3072, False),
     "text-ids": (200_000, 768, True),
     "10-rows": (10, 768, False),
+    "1-row": (1, 768, False),
 }
 
 
 def best(call: Callable[[], object]) -> float:
-    """The least time of one call among up to five samples; slow calls get two."""
+    """The least time of one call among five samples, or as many as fit in a second."""
     samples: list[float] = []
-    while len(samples) < 2 or (len(samples) < 5 and sum(samples) < 1):
+    while len(samples) < 5 and sum(samples) < 1:
         start, calls, elapsed = time.perf_counter(), 0, 0.0
         while elapsed < 0.002:
             result = call()
@@ -43,24 +48,34 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors
 
 
-def prepare_peer(codec: Any, vectors: list[np.ndarray], ids: Any, folder: Path) -> dict[str, Any]:
-    """Writes the states that both sides work on, and returns the peer's calls."""
-    state, candidate = (codec.encode(side, ids=ids) for side in vectors)
-    halves = [codec.encode(vectors[0][start::2].copy(), ids=ids[start::2]) for start in (0, 1)]
-    names = ["reference", "candidate", "half-0", "half-1"]
-    for name, encoding in zip(names, [state, candidate, *halves], strict=True):
+def write_states(codec: Any, vectors: list[np.ndarray], ids: Any, folder: Path) -> None:
+    """The states that every side works on."""
+    parts = {"reference": (vectors[0], ids), "candidate": (vectors[1], ids)}
+    parts |= {f"half-{start}": (vectors[0][start::2], ids[start::2]) for start in (0, 1)}
+    id_kind = "utf8" if isinstance(ids, list) else "u64"
+    for name, (rows, their_ids) in parts.items():
         with (folder / f"{name}.semq").open("wb") as out:
-            encoding.save(out)
-    file = (folder / "reference.semq").read_bytes()
+            codec.encode(rows, ids=their_ids, id_kind=id_kind).save(out)
+
+
+def calls(module: Any, codec: Any, vectors: np.ndarray, ids: Any, folder: Path) -> dict[str, Any]:
+    """The same program for `semq` and for `tercet.semq`."""
+    names = ["reference", "candidate", "half-0", "half-1"]
+    state, candidate, *halves = (module.Encoding.load(folder / f"{name}.semq") for name in names)
+    file, diff = (folder / "reference.semq").read_bytes(), state.diff(candidate)
     return {
-        "encode": lambda: codec.encode(vectors[0], ids=ids),
-        "load": lambda: semq.Encoding.load(file),
+        "encode": lambda: codec.encode(vectors, ids=ids),
+        "load": lambda: module.Encoding.load(file),
         "diff": lambda: state.diff(candidate),
         "decode": lambda: codec.decode(state),
-        # The peer cannot decode into the caller's buffer.
+        # Only the Rust library can decode into the caller's buffer.
         "decode-into": lambda: codec.decode(state),
         "unpack": lambda: codec.unpack(state),
         "concat": lambda: halves[0].concat(halves[1]),
+        "save": lambda: state.save(io.BytesIO()),
+        "changed": lambda: diff.changed,
+        "as-dict": diff.as_dict,
+        "judge": lambda: diff.evaluate(module.Floor.measure([diff], per_row=True), per_row=True),
     }
 
 
@@ -68,8 +83,8 @@ def run_case(case: str, options: argparse.Namespace, folder: Path) -> None:
     rows, dim, text_ids = CASES[case]
     random = np.random.default_rng(1)
     reference = unit(random.standard_normal((rows, dim), np.float32))
-    # Noise of this size moves nearly every row.
-    candidate = unit(reference + np.float32(1e-4) * reference[::-1, ::-1] * np.float32(dim**0.5))
+    # Noise of 1e-4 in each coordinate moves nearly every row.
+    candidate = unit(reference + np.float32(1e-4 * dim**0.5) * reference[::-1, ::-1])
     reference.tofile(folder / "reference.f32")
     ids: Any = np.arange(rows, dtype=np.uint64)
     if text_ids:
@@ -77,22 +92,30 @@ def run_case(case: str, options: argparse.Namespace, folder: Path) -> None:
         (folder / "ids.txt").write_text("\n".join(ids))
 
     print(f"\n{rows:,} x {dim}, {'UUIDs in random order' if text_ids else 'u64 ids'}")
-    print(f"{'':22}{'semq':>11}{'1 thread':>20}{'2 threads':>20}   against SHA-256")
+    print(f"{'':22}{'semq':>11}{'Python':>20}{'Rust, 1 thread':>20}{'2 threads':>20}   / SHA-256")
     for spec in options.operators:
         operator, parameter = spec.split(":")
-        codec = getattr(semq.Codec, operator)(dim, int(parameter))
-        peer = prepare_peer(codec, [reference, candidate], ids, folder)
-        command = [TIMER, folder, str(dim), options.simd, operator, parameter, *options.operations]
-        ours = json.loads(subprocess.check_output(command))
+        codecs = {
+            module: getattr(module.Codec, operator)(dim, int(parameter))
+            for module in (semq, tercet.semq)
+        }
+        write_states(codecs[semq], [reference, candidate], ids, folder)
+        peer, python = (calls(*side, reference, ids, folder) for side in codecs.items())
+        shared = [operation for operation in options.operations if operation in IN_RUST]
+        command = [TIMER, folder, str(dim), options.simd, operator, parameter, *shared]
+        rust = json.loads(subprocess.check_output(command))
         for operation in options.operations:
-            theirs, times = best(peer[operation]), ours[operation].values()
+            theirs = best(peer[operation])
+            times = [best(python[operation]), *rust.get(operation, {}).values()]
             line = f"{spec:10}{operation:12}{milliseconds(theirs)}"
             line += "".join(f"  {milliseconds(each)} {theirs / each:5.1f}x" for each in times)
             if operation in ("encode", "load"):
-                line += "   " + ", ".join(f"{each / ours['sha256']:.2f}" for each in times)
+                line += "   " + ", ".join(f"{each / rust['sha256']:.2f}" for each in times[1:])
             print(line)
-        print(f"{spec:10}limits: SHA-256 of the state {milliseconds(ours['sha256']).strip()},", end="")
-        print(f" one kernel pass {milliseconds(ours['kernel']).strip()}", flush=True)
+        limits = (
+            f"{name} {milliseconds(rust[name]).strip()}" for name in ("sha256", "kernel", "fill")
+        )
+        print(f"{spec:10}limits: {', '.join(limits)}", flush=True)
 
 
 def milliseconds(seconds: float) -> str:
@@ -104,7 +127,7 @@ def main() -> None:
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     parser.add_argument("--operators", nargs="+", default=["quant:4", "phase:16", "orbit:50"])
     parser.add_argument("--operations", nargs="+", choices=OPERATIONS, default=OPERATIONS)
-    parser.add_argument("--simd", default="best", help="a level such as avx2")
+    parser.add_argument("--simd", default="best", help="the Rust columns' level, such as avx2")
     options = parser.parse_args()
     for case in options.cases:
         with tempfile.TemporaryDirectory() as folder:

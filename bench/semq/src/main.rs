@@ -75,6 +75,9 @@ fn main() -> Result<()> {
     let mut packed = state.rows().to_vec();
 
     let mut times = json!({"sha256": best(|| Sha256::digest(&file))});
+    let mut floats = vectors.clone();
+    times["fill"] = json!(best(|| black_box(&mut floats).fill(0.0)));
+    drop(floats);
     for threads in [1, 2] {
         let engine = Engine::new()
             .with_simd(simd)

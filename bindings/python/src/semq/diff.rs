@@ -2,14 +2,14 @@ use std::collections::BTreeMap;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
-use tercet_semq::Checks;
+use tercet_semq::{Checks, Diagnosis, IdKind, Selection};
 
 use super::arguments::instance;
 use super::config::CodecConfig;
 use super::encoding::Encoding;
 use super::errors::OrRaise;
 use super::floor::Floor;
-use super::ids;
+use super::{ids, on_engine};
 use crate::values::{Reduced, as_json};
 
 /// What differs between two states; made by `Encoding.diff`. Lists are in id order.
@@ -29,6 +29,15 @@ pub fn verdict<'py>(
     let fields = (verdict.passed(), reasons, ids::list(py, &verdict.rows)?);
     py.import("tercet.semq.diff")?
         .call_method1("Verdict", fields)
+}
+
+pub fn diagnosis<'py>(
+    py: Python<'py>,
+    diagnosis: &Diagnosis,
+    id_kind: IdKind,
+) -> PyResult<Bound<'py, PyAny>> {
+    py.import("tercet.semq.diagnosis")?
+        .call_method1("_from_json", (as_json(py, diagnosis)?, id_kind.name()))
 }
 
 #[pymethods]
@@ -120,6 +129,33 @@ impl Diff {
     ) -> PyResult<Bound<'py, PyAny>> {
         let limits = &instance::<Floor>("floor", floor)?.get().0;
         verdict(floor.py(), &self.0.evaluate(limits, per_row).or_raise()?)
+    }
+
+    /// What kind of change this is, with the evidence. What is within `floor` counts as noise.
+    ///
+    /// `limit` caps each list of ids.
+    #[pyo3(signature = (floor = None, *, limit = 20))]
+    fn explain<'py>(
+        &self,
+        py: Python<'py>,
+        floor: Option<&Bound<'py, PyAny>>,
+        limit: usize,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let floor = floor
+            .map(|floor| instance::<Floor>("floor", floor).map(|floor| floor.get().0))
+            .transpose()?;
+        let (diff, listed) = (&self.0, Selection::first(limit));
+        let found = on_engine(py, |engine| {
+            tercet_semq::explain(
+                diff.reference(),
+                diff.candidate(),
+                diff.summary(),
+                floor.as_ref(),
+                listed,
+                &engine,
+            )
+        })?;
+        diagnosis(py, &found.or_raise()?, diff.summary().id_kind)
     }
 
     /// The report as JSON values, with ids as strings.

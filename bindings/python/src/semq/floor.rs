@@ -2,7 +2,7 @@ use std::io::Write;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
-use tercet_semq::{Checks, Digest, Limits};
+use tercet_semq::{Checks, Confidence, Digest, Limits};
 
 use super::arguments::{self, Source, instance, integer};
 use super::config::CodecConfig;
@@ -52,12 +52,17 @@ impl Floor {
 
     /// The largest value of each statistic among diffs from one reference to its nulls.
     ///
-    /// `per_row` also records what the per-row check needs.
+    /// `per_row` also records what the per-row check needs. A `confidence` such as 0.99 widens the
+    /// limits so that this share of clean rebuilds passes.
     #[staticmethod]
-    #[pyo3(signature = (null_diffs, *, per_row = Checks::STANDARD), text_signature = "(null_diffs, *, per_row=False)")]
+    #[pyo3(
+        signature = (null_diffs, *, per_row = Checks::STANDARD, confidence = None),
+        text_signature = "(null_diffs, *, per_row=False, confidence=None)"
+    )]
     fn measure(
         null_diffs: &Bound<'_, PyAny>,
         #[pyo3(from_py_with = checks)] per_row: Checks,
+        confidence: Option<f64>,
     ) -> PyResult<Self> {
         let summary = |diff: PyResult<_>| {
             Ok(instance::<Diff>("a null", &diff?)?
@@ -70,9 +75,11 @@ impl Floor {
             .try_iter()?
             .map(summary)
             .collect::<PyResult<Vec<_>>>()?;
-        tercet_semq::Floor::measure(nulls, per_row)
-            .map(Self)
-            .or_raise()
+        let floor = match confidence.map(Confidence::new).transpose().or_raise()? {
+            Some(confidence) => tercet_semq::Floor::predict(nulls, per_row, confidence),
+            None => tercet_semq::Floor::measure(nulls, per_row),
+        };
+        floor.map(Self).or_raise()
     }
 
     /// The floor that `as_dict` gave.

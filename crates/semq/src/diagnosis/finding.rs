@@ -37,11 +37,6 @@ impl Change {
         self.words().0
     }
 
-    /// Its name for people.
-    pub fn title(self) -> &'static str {
-        self.words().1
-    }
-
     fn words(self) -> (&'static str, &'static str) {
         match self {
             Self::RowsSwapped => ("rows_swapped", "Rows swapped between ids"),
@@ -71,6 +66,8 @@ impl Serialize for Change {
 pub struct Finding {
     /// What kind it is.
     pub kind: Change,
+    /// That kind in words.
+    pub title: &'static str,
     /// What was measured, one sentence to an item. Text from the states is quoted and escaped.
     pub evidence: Vec<String>,
     /// How many rows it was seen in.
@@ -100,6 +97,7 @@ impl Finding {
     pub(super) fn new(kind: Change, rows: u64, evidence: impl IntoIterator<Item = String>) -> Self {
         Self {
             kind,
+            title: kind.words().1,
             evidence: evidence.into_iter().collect(),
             rows,
             ids: Vec::new(),
@@ -112,7 +110,7 @@ impl Finding {
 /// The title, then each sentence on an indented line.
 impl fmt::Display for Finding {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.kind.title())?;
+        out.write_str(self.title)?;
         self.evidence
             .iter()
             .try_for_each(|sentence| write!(out, "\n  {sentence}"))

@@ -87,7 +87,7 @@ impl Display for Page<'_> {
             .iter()
             .flat_map(|diagnosis| &diagnosis.findings)
         {
-            writeln!(out, "<section><h3>{}</h3><ul>", finding.kind.title())?;
+            writeln!(out, "<section><h3>{}</h3><ul>", finding.title)?;
             finding
                 .evidence
                 .iter()
@@ -144,12 +144,14 @@ impl Page<'_> {
             .map(|check| check.limit);
         let largest = self.summary.counts.max_hamming().max(pooled.max_hamming());
         let reach = u64::from(largest).max(row_limit.unwrap_or(0));
-        let x_end = (reach + reach / 10 + 2).max(10);
+        let step = reach / 90 + 1;
+        let x_end = (reach + reach / 10 + 2).max(10).next_multiple_of(step);
         let values = |counts: &Counts, builds: usize| {
-            let rows = |hamming| counts.histogram.get(hamming).copied().unwrap_or(0);
-            (0..x_end as usize)
-                .map(|hamming| rows(hamming) as f64 / builds as f64)
-                .collect()
+            let mut bars = vec![0.0; (x_end / step) as usize];
+            for (bar, rows) in bars.iter_mut().zip(counts.histogram.chunks(step as usize)) {
+                *bar = rows.iter().sum::<u64>() as f64 / builds as f64;
+            }
+            bars
         };
         let mut series = vec![("main", values(&self.summary.counts, 1))];
         let mut legend = "Blue: the candidate.";

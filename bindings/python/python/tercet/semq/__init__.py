@@ -7,6 +7,7 @@ from tercet import __version__
 from tercet.semq.build import BuildInfo, build_info
 from tercet.semq.codec import Codec, Encoder
 from tercet.semq.config import CodecConfig, Operator
+from tercet.semq.diagnosis import Diagnosis, Finding
 from tercet.semq.diff import Diff, Verdict
 from tercet.semq.encoding import Encoding
 from tercet.semq.errors import (
@@ -23,9 +24,11 @@ __all__ = [
     "BuildInfo",
     "Codec",
     "CodecConfig",
+    "Diagnosis",
     "Diff",
     "Encoder",
     "Encoding",
+    "Finding",
     "Floor",
     "FormatError",
     "Incompatible",
