@@ -115,12 +115,30 @@ impl GateOptions {
         nulls: Vec<Summary>,
         engine: &Engine,
     ) -> Result<GateReport> {
-        let selection = Selection {
+        let report = compare(reference, candidate, self.selection(&floor)?, engine)?;
+        self.conclude([reference, candidate], report, floor, nulls, engine)
+    }
+
+    /// What this gate lists of a candidate's differences.
+    pub fn selection(&self, floor: &Floor) -> Result<Selection<'_>> {
+        Ok(Selection {
             limit: self.limit,
             above: floor.row_limit(Checks::PER_ROW)?,
             skip: self.expected.as_ref(),
-        };
-        let report = compare(reference, candidate, selection, engine)?;
+        })
+    }
+
+    /// [`judge`](Self::judge) where the reference and the candidate have already been compared, by
+    /// this gate's [`selection`](Self::selection). Only a diagnosis reads them again.
+    pub fn conclude(
+        &self,
+        [reference, candidate]: [&dyn State; 2],
+        report: Report,
+        floor: Floor,
+        nulls: Vec<Summary>,
+        engine: &Engine,
+    ) -> Result<GateReport> {
+        let selection = self.selection(&floor)?;
         let verdict = report.evaluate(&floor, Checks::PER_ROW)?;
         let diagnosis = (self.always_explain || !verdict.passed()).then(|| {
             explain(

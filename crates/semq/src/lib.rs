@@ -30,7 +30,7 @@ mod words;
 pub use codec::Codec;
 pub use config::{Config, Operator};
 pub use diagnosis::{Change, Diagnosis, Finding, Move, Stretch, WorstRow, explain};
-pub use diff::{Counts, Diff, Report, Selection, Summary, UnitChange, compare};
+pub use diff::{Counts, Diff, Report, Selection, Share, ShareReport, Summary, UnitChange, compare};
 pub use encoder::Encoder;
 pub use encoding::Encoding;
 pub use engine::{Engine, SimdLevel};

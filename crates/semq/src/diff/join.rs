@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use super::Share;
 use crate::kernels::Hamming;
 use crate::state::{block_rows, ranges};
 use crate::{Engine, Id, IdSlice, Ids, Result, State};
@@ -54,16 +55,29 @@ impl Join<'_> {
         self,
         start: impl Fn() -> T + Sync,
         visit: impl Fn(&mut T, Step<'_>) + Sync,
+        gather: impl FnMut(T),
+    ) -> Result<()> {
+        self.run_share(Share::WHOLE, start, visit, gather)
+    }
+
+    /// [`run`](Self::run) over one share of the ids.
+    pub fn run_share<T: Send>(
+        self,
+        share: Share,
+        start: impl Fn() -> T + Sync,
+        visit: impl Fn(&mut T, Step<'_>) + Sync,
         mut gather: impl FnMut(T),
     ) -> Result<()> {
         let header = self.reference.header();
+        // An empty reference still takes one stretch, in which the candidate's rows are added.
+        let share = share.of(header.rows.max(1));
         let hamming = Hamming::new(self.engine.simd(), header.config);
         let stretch = (BLOCKS_PER_STRETCH * block_rows(header.config)) as u64;
         self.engine.map_in_order(
             2 * header.row_bytes(),
-            ranges(header.rows.max(1), stretch),
+            ranges(share.end - share.start, stretch),
             |rows| -> Result<_> {
-                let rows = rows.start..rows.end.min(header.rows);
+                let rows = share.start + rows.start..header.rows.min(share.start + rows.end);
                 let mut value = start();
                 self.walk(rows.clone(), &hamming, &mut |step| visit(&mut value, step))?;
                 Ok((value, rows.end - rows.start))

@@ -2,12 +2,14 @@
 
 pub(crate) mod join;
 mod report;
+mod share;
 mod summary;
 
 use std::fmt;
 use std::ops::Deref;
 
 pub use report::{Report, Selection, compare};
+pub use share::{Share, ShareReport};
 pub use summary::{Counts, Summary};
 
 use crate::rules::symbol_at;

@@ -2,6 +2,7 @@ use std::fmt;
 
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
+use super::Share;
 use super::join::{Join, Run, Step};
 use crate::{Counts, Engine, Error, Id, IdKind, Ids, Result, State, Summary};
 
@@ -46,20 +47,30 @@ impl Selection<'_> {
 /// A [`Summary`] and the ids behind it, in id order. It serialises as SEMQ's JSON report.
 #[derive(Clone, Debug)]
 pub struct Report {
-    summary: Summary,
-    lists: Lists,
+    pub(super) summary: Summary,
+    pub(super) lists: Lists,
 }
 
 #[derive(Clone, Debug)]
-struct Lists {
-    added: Ids,
-    removed: Ids,
-    changed: Ids,
-    hammings: Vec<u32>,
+pub(super) struct Lists {
+    pub added: Ids,
+    pub removed: Ids,
+    pub changed: Ids,
+    pub hammings: Vec<u32>,
 }
 
 /// Compares two states, in memory or in files, holding only the ids that `selection` lists.
 pub fn compare(
+    reference: &dyn State,
+    candidate: &dyn State,
+    selection: Selection<'_>,
+    engine: &Engine,
+) -> Result<Report> {
+    compare_within(Share::WHOLE, reference, candidate, selection, engine)
+}
+
+pub(super) fn compare_within(
+    share: Share,
     reference: &dyn State,
     candidate: &dyn State,
     selection: Selection<'_>,
@@ -70,10 +81,9 @@ pub fn compare(
     selection.check(summary.id_kind)?;
     let mut lists = Lists::new(before.id_kind);
     if before.content_digest == after.content_digest && selection.skip.is_none() {
-        summary
-            .counts
-            .histogram
-            .extend(Some(before.rows).filter(|&rows| rows > 0));
+        let rows = share.of(before.rows);
+        let unchanged = Some(rows.end - rows.start).filter(|&rows| rows > 0);
+        summary.counts.histogram.extend(unchanged);
         return Ok(Report { summary, lists });
     }
     let join = Join {
@@ -82,7 +92,8 @@ pub fn compare(
         skip: selection.skip,
         engine,
     };
-    join.run(
+    join.run_share(
+        share,
         || (Counts::default(), Lists::new(before.id_kind)),
         |(counts, lists), step| {
             counts.record(&step);
@@ -111,7 +122,7 @@ impl Counts {
 }
 
 impl Lists {
-    fn new(kind: IdKind) -> Self {
+    pub fn new(kind: IdKind) -> Self {
         Self {
             added: Ids::new(kind),
             removed: Ids::new(kind),
@@ -143,7 +154,7 @@ impl Lists {
         }
     }
 
-    fn append(&mut self, more: Self, limit: usize) {
+    pub fn append(&mut self, more: Self, limit: usize) {
         let extend = |list: &mut Ids, more: Ids| {
             let taken = more.len().min(limit - list.len());
             if list.is_empty() && taken == more.len() {

@@ -61,6 +61,22 @@ impl<R: ReadAt> StateFile<R> {
             header,
         })
     }
+
+    /// Opens a file that [`open`](Self::open) has verified, perhaps in another process, and found
+    /// to have `state_id`. Only its first and last bytes are read.
+    pub fn reopen(source: R, state_id: crate::Digest) -> Result<Self> {
+        let layout = Layout::read(&source)?;
+        let header = layout.read_header(&source)?;
+        if header.state_id != state_id {
+            let message = "the file was replaced after it was verified";
+            return Err(Error::new(ErrorKind::Integrity(DigestKind::State), message));
+        }
+        Ok(Self {
+            source,
+            layout,
+            header,
+        })
+    }
 }
 
 impl<R: ReadAt> State for StateFile<R> {

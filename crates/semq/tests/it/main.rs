@@ -5,5 +5,6 @@ mod damage;
 mod diagnosis;
 mod environment;
 mod prediction;
+mod shares;
 mod states;
 mod support;
