@@ -1,0 +1,240 @@
+//! Where a cloud is read from.
+
+use std::fs::{self, File};
+use std::io::{self, Cursor, Read, Seek};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use tercet_cloud::{
+    Error, ErrorKind, IndexedReader, RangeSource, ReadOptions, Reader, Result, Summary,
+};
+
+use crate::{Format, Source, sec};
+
+/// A cloud to read. Its format is the one given, or else that of its first bytes or extension.
+pub struct Input {
+    name: String,
+    place: Place,
+    format: Option<Format>,
+}
+
+enum Place {
+    Path(PathBuf),
+    /// Emptied by the first reading.
+    Stream(Option<Box<dyn Read + Send>>),
+}
+
+impl Input {
+    /// The file at `path`.
+    pub fn path(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        Self {
+            name: path.display().to_string(),
+            place: Place::Path(path),
+            format: None,
+        }
+    }
+
+    /// A pipe or a socket, which messages call `name`.
+    pub fn stream(name: impl Into<String>, stream: impl Read + Send + 'static) -> Self {
+        Self {
+            name: name.into(),
+            place: Place::Stream(Some(Box::new(stream))),
+            format: None,
+        }
+    }
+
+    /// The files of `folder` whose extension is that of a format that is `wanted`, by name.
+    pub fn folder(folder: &Path, wanted: impl Fn(Format) -> bool) -> Result<Vec<Self>> {
+        let list = || {
+            fs::read_dir(folder)?
+                .map(|entry| Ok(entry?.path()))
+                .collect::<Result<Vec<_>>>()
+        };
+        let mut paths = list().map_err(|error| error.in_file(folder.display()))?;
+        let is_hidden = |path: &Path| {
+            path.file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        };
+        paths.retain(|path| {
+            Format::from_extension(path).is_some_and(&wanted) && !is_hidden(path) && !path.is_dir()
+        });
+        paths.sort();
+        if paths.is_empty() {
+            return Err(
+                Error::invalid("the folder holds no cloud to read").in_file(folder.display())
+            );
+        }
+        Ok(paths.into_iter().map(Self::path).collect())
+    }
+
+    /// The same input, read as `format` if there is one.
+    #[must_use]
+    pub fn with_format(self, format: Option<Format>) -> Self {
+        Self { format, ..self }
+    }
+
+    /// What messages call this input.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The path, if this is a file.
+    pub fn as_path(&self) -> Option<&Path> {
+        match &self.place {
+            Place::Path(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Starts reading the points. Only `.sec` answers a query or a choice of columns.
+    pub fn open(&mut self, options: &ReadOptions) -> Result<Box<dyn Source>> {
+        self.named(|input| {
+            let file = input.file()?;
+            let by_extension = input.as_path().and_then(Format::from_extension);
+            let Some(format) = input
+                .format
+                .or(Format::from_signature(file.start.get_ref()))
+                .or(by_extension)
+            else {
+                let message = format!("its format is unknown; name one of {}", Format::names());
+                return Err(Error::new(ErrorKind::WrongFormat, message));
+            };
+            match sec::is_selective(options) {
+                true if format != Format::Sec => Err(Error::invalid(format!(
+                    "only .sec can be queried, and this is {format}; encode it first"
+                ))),
+                _ => format.open(file, options),
+            }
+        })
+    }
+
+    /// Opens a `.sec` file for random access.
+    pub fn open_indexed(&mut self, options: &ReadOptions) -> Result<IndexedReader<Ranges>> {
+        self.named(|input| IndexedReader::open(input.ranges()?, options))
+    }
+
+    /// Checks every byte of a `.sec` file, as [`Reader::verify`] does.
+    pub fn verify(
+        &mut self,
+        threads: usize,
+        progress: impl FnMut(usize) -> Result<()>,
+    ) -> Result<Summary> {
+        self.named(|input| Reader::verify(input.file()?, threads, progress))
+    }
+
+    pub(crate) fn ranges(&mut self) -> Result<Ranges> {
+        self.file()?.into_ranges()
+    }
+
+    pub(crate) fn named<T>(&mut self, act: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        act(self).map_err(|error| error.in_file(&self.name))
+    }
+
+    fn file(&mut self) -> Result<InputFile> {
+        InputFile::new(match &mut self.place {
+            Place::Path(path) => match File::open(path)? {
+                file if file.metadata()?.is_file() => Rest::File(file),
+                pipe => Rest::Stream(Box::new(pipe)),
+            },
+            Place::Stream(stream) => Rest::Stream(
+                stream
+                    .take()
+                    .ok_or_else(|| Error::invalid("a stream can be read only once"))?,
+            ),
+        })
+    }
+}
+
+/// An open input at its first byte, unbuffered.
+pub(crate) struct InputFile {
+    /// The bytes that were read to tell the format.
+    start: Cursor<Vec<u8>>,
+    rest: Rest,
+}
+
+enum Rest {
+    File(File),
+    Stream(Box<dyn Read + Send>),
+}
+
+impl Rest {
+    fn reader(&mut self) -> &mut dyn Read {
+        match self {
+            Self::File(file) => file,
+            Self::Stream(stream) => stream,
+        }
+    }
+}
+
+impl InputFile {
+    fn new(mut rest: Rest) -> Result<Self> {
+        let mut start = Vec::new();
+        rest.reader()
+            .take(Format::SIGNATURE_BYTES)
+            .read_to_end(&mut start)?;
+        Ok(Self {
+            start: Cursor::new(start),
+            rest,
+        })
+    }
+
+    /// Whether [`into_file`](Self::into_file) is free.
+    pub fn is_seekable(&self) -> bool {
+        matches!(self.rest, Rest::File(_))
+    }
+
+    /// The whole input as a file, at its first byte. A stream is copied to a temporary file, with
+    /// `consumed`, which is all that was read from it so far, in front.
+    pub fn into_file(mut self, consumed: &[u8]) -> Result<File> {
+        let mut file = match self.rest {
+            Rest::File(file) => file,
+            Rest::Stream(_) => {
+                let mut copy = tempfile::tempfile()?;
+                io::copy(&mut consumed.chain(&mut self), &mut copy)?;
+                copy
+            }
+        };
+        file.rewind()?;
+        Ok(file)
+    }
+
+    pub fn into_ranges(self) -> Result<Ranges> {
+        Ok(Ranges(Box::new(self.into_file(&[])?)))
+    }
+}
+
+impl Read for InputFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.start.read(buffer)? {
+            0 => self.rest.reader().read(buffer),
+            len => Ok(len),
+        }
+    }
+}
+
+/// An input that is read by byte range.
+pub struct Ranges(Box<dyn RangeSource + Send>);
+
+impl RangeSource for Ranges {
+    fn size(&mut self) -> Result<u64> {
+        self.0.size()
+    }
+
+    fn read_ranges(&mut self, ranges: &[Range<u64>]) -> Result<Vec<Vec<u8>>> {
+        self.0.read_ranges(ranges)
+    }
+}
+
+/// Lends the file to a reader, so that it can be read again afterwards.
+pub(crate) struct Lent<'a>(pub &'a mut Ranges);
+
+impl RangeSource for Lent<'_> {
+    fn size(&mut self) -> Result<u64> {
+        self.0.size()
+    }
+
+    fn read_ranges(&mut self, ranges: &[Range<u64>]) -> Result<Vec<Vec<u8>>> {
+        self.0.read_ranges(ranges)
+    }
+}

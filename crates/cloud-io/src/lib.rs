@@ -1,0 +1,16 @@
+#![doc = include_str!("../README.md")]
+
+mod format;
+mod input;
+mod job;
+pub mod las;
+mod merge;
+mod output;
+mod sec;
+mod stream;
+
+pub use format::Format;
+pub use input::{Input, Ranges};
+pub use job::{Job, Progress, Report};
+pub use output::Output;
+pub use stream::{Item, Memory, Source};
