@@ -97,7 +97,10 @@ impl Input {
                 .or(Format::from_signature(file.start.get_ref()))
                 .or(by_extension)
             else {
-                let message = format!("its format is unknown; name one of {}", Format::names());
+                let message = format!(
+                    "its format is unknown; give it as the extension or an option, one of {}",
+                    Format::names()
+                );
                 return Err(Error::new(ErrorKind::WrongFormat, message));
             };
             match sec::is_selective(options) {

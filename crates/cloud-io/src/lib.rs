@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod describe;
 mod format;
 mod input;
 mod job;
@@ -9,6 +10,7 @@ mod output;
 mod sec;
 mod stream;
 
+pub use describe::{Description, Share};
 pub use format::Format;
 pub use input::{Input, Ranges};
 pub use job::{Job, Progress, Report};

@@ -76,7 +76,7 @@ impl<'a> Output<'a> {
         let usual = usual.filter(|_| matches!(self.place, Place::Stream(_)));
         let Some(format) = self.format.or(usual) else {
             return Err(Error::invalid(format!(
-                "its format is unknown; name one of {}",
+                "its format is unknown; give it as the extension or an option, one of {}",
                 Format::names()
             )));
         };
