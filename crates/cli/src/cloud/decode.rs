@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::Args;
-use tercet_cloud::{ErrorKind, Losses};
+use tercet_cloud::{Error, ErrorKind, Losses};
 use tercet_cloud_io::Format;
 
 use super::job::{self, Export};
@@ -44,14 +44,21 @@ pub fn run(
             Ok(report)
         },
     );
-    outcome.map_err(
-        |error| match error.downcast_ref().map(tercet_cloud::Error::kind) {
-            Some(ErrorKind::Checksum | ErrorKind::Truncated | ErrorKind::Corrupt) if !salvage => {
-                anyhow::anyhow!("{error}; --salvage recovers the intact chunks")
-            }
-            _ => error,
-        },
-    )
+    outcome.map_err(|error| match error.downcast_ref() {
+        Some(cause) if is_damage(cause) && !salvage => {
+            anyhow!("{error}; --salvage recovers the intact chunks")
+        }
+        _ => error,
+    })
+}
+
+fn is_damage(error: &Error) -> bool {
+    let kinds = [
+        ErrorKind::Checksum,
+        ErrorKind::Truncated,
+        ErrorKind::Corrupt,
+    ];
+    kinds.contains(&error.kind()) && error.offset().is_some()
 }
 
 fn describe(losses: &Losses) -> Vec<String> {

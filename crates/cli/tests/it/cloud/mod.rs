@@ -1,1 +1,3 @@
-//! `tercet cloud`, as users call it.
+//! `tercet cloud`.
+
+mod verbs;
