@@ -28,7 +28,7 @@ pub enum Verb {
     #[command(
         after_help = "Example:\n  tercet cloud query scan.sec --box 500020,4100020,500060,4100060 -o corner.laz"
     )]
-    Query(query::Arguments),
+    Query(Box<query::Arguments>),
 
     /// Describe a .sec file, with the bits per point of each column
     #[command(after_help = "Example:\n  tercet cloud show scan.sec")]
@@ -44,7 +44,7 @@ pub fn run(verb: Verb, threads: NonZeroUsize) -> Result<Outcome> {
     match verb {
         Verb::Encode(arguments) => encode::run(arguments, threads)?,
         Verb::Decode(arguments) => decode::run(arguments, threads)?,
-        Verb::Query(arguments) => query::run(arguments, threads)?,
+        Verb::Query(arguments) => query::run(*arguments, threads)?,
         Verb::Show(arguments) => show::run(arguments)?,
         Verb::Verify(arguments) => return verify::run(arguments, threads),
     }
