@@ -1,6 +1,6 @@
 //! Making items from Rust values.
 
-use crate::item::Short;
+use crate::short::Short;
 use crate::text::{self, Localized};
 use crate::{Encoding, Format, Item, Leaf, Number, Value};
 

@@ -1,6 +1,8 @@
 //! The one parser of item bytes. The view, the owned item and visitors are all its sinks.
 
-use crate::item::{Extent, Repr, Short};
+use crate::item::Repr;
+use crate::place::{OpenList, Place};
+use crate::short::Short;
 use crate::{Error, ErrorKind, Format, Item, Leaf, MAX_DEPTH};
 
 /// Receives an item and everything in it, in wire order.
@@ -71,9 +73,9 @@ impl Item {
     /// Decodes the item that starts at `offset`, and gives the offset after it.
     #[inline]
     pub fn decode_at(bytes: &[u8], offset: usize) -> Result<(Self, usize), Error> {
-        let mut root = Self::from(false);
+        let mut root = None;
         let end = parse(bytes, offset, &mut Building, &mut root)?;
-        Ok((root, end))
+        Ok((root.expect("the parser has put an item"), end))
     }
 }
 
@@ -109,48 +111,27 @@ impl<'a, V: Visitor<'a>> Sink<'a, ()> for Visiting<'_, V> {
 
 struct Building;
 
-/// Where a finished item goes: into a list, or into the place of the root.
-trait Place {
-    fn put(&mut self, item: Item);
-}
-
-impl Place for Item {
-    #[inline(always)]
-    fn put(&mut self, item: Item) {
-        *self = item;
-    }
-}
-
-impl Place for (Vec<Item>, Extent) {
-    #[inline(always)]
-    fn put(&mut self, item: Item) {
-        self.1.add(&item);
-        self.0.push(item);
-    }
-}
-
 impl<'a, P: Place> Sink<'a, P> for Building {
-    type List = (Vec<Item>, Extent);
+    type List = OpenList;
 
     #[inline(always)]
     fn leaf(&mut self, parent: &mut P, leaf: Leaf<'a>, rest: &'a [u8]) {
         match rest.first_chunk() {
             Some(wire) if wire[0] & 3 == 1 && leaf.bytes.len() <= Short::CAPACITY => {
-                parent.put(Item(Repr::Short(Short(*wire))));
+                parent.put(|| Item(Repr::Short(Short::from_wire(wire))));
             }
-            _ => parent.put(leaf.into()),
+            _ => parent.put_leaf(leaf),
         }
     }
 
     #[inline(always)]
-    fn open(&mut self, count: usize) -> Self::List {
-        // Nested lists may all claim the same bytes, so a count is trusted only this far.
-        (Vec::with_capacity(count.min(4096)), Extent::EMPTY)
+    fn open(&mut self, count: usize) -> OpenList {
+        OpenList::expecting(count)
     }
 
     #[inline(always)]
-    fn close(&mut self, parent: &mut P, (items, extent): Self::List) {
-        parent.put(Item(Repr::List { items, extent }));
+    fn close(&mut self, parent: &mut P, list: OpenList) {
+        parent.put(|| list.close());
     }
 }
 
@@ -170,9 +151,17 @@ static NOT_QUICK: [u16; 256] = {
 /// Splits the format and the length off the item that starts `bytes`.
 #[inline(always)]
 pub(crate) fn split_header(bytes: &[u8]) -> Result<(Format, usize, &[u8]), ErrorKind> {
+    if let [format_byte, length, rest @ ..] = bytes
+        && format_byte & 3 == 1
+    {
+        return Ok((
+            Format::of_format_byte(*format_byte),
+            usize::from(*length),
+            rest,
+        ));
+    }
     let (&format_byte, rest) = bytes.split_first().ok_or(ErrorKind::Truncated)?;
     let (length, rest) = match (format_byte & 3, rest) {
-        (1, [a, rest @ ..]) => (u32::from(*a), rest),
         (2, [a, b, rest @ ..]) => (u32::from_be_bytes([0, 0, *a, *b]), rest),
         (3, [a, b, c, rest @ ..]) => (u32::from_be_bytes([0, *a, *b, *c]), rest),
         (0, _) => return Err(ErrorKind::ZeroLengthBytes { format_byte }),

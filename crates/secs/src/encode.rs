@@ -1,6 +1,7 @@
 //! Writing items as bytes.
 
-use crate::item::{Extent, Repr, Short, header_size};
+use crate::item::{Extent, Repr, header_size};
+use crate::short::Short;
 use crate::{Error, ErrorKind, Format, Item, MAX_LENGTH};
 
 impl Item {
@@ -60,7 +61,7 @@ fn write(item: &Item, out: &mut Vec<u8>) {
     match &item.0 {
         Repr::Short(short) => {
             let end = out.len() + short.encoded_len();
-            out.extend_from_slice(&short.0);
+            out.extend_from_slice(short.wire());
             out.truncate(end);
         }
         Repr::Long { format, bytes } => {

@@ -62,8 +62,31 @@ impl Format {
 
     /// The format that SML calls `name`, in any letter case.
     pub fn from_name(name: &str) -> Option<Self> {
-        let code = NAMES.iter().position(|n| n.eq_ignore_ascii_case(name))?;
-        Some(Self(code as u8))
+        let mut upper = [0; 7];
+        let upper = upper.get_mut(..name.len())?;
+        upper
+            .iter_mut()
+            .zip(name.bytes())
+            .for_each(|(to, from)| *to = from.to_ascii_uppercase());
+        Some(match &*upper {
+            b"L" => Self::L,
+            b"B" => Self::B,
+            b"BOOLEAN" => Self::BOOLEAN,
+            b"A" => Self::A,
+            b"J" => Self::J,
+            b"C" => Self::C,
+            b"I1" => Self::I1,
+            b"I2" => Self::I2,
+            b"I4" => Self::I4,
+            b"I8" => Self::I8,
+            b"U1" => Self::U1,
+            b"U2" => Self::U2,
+            b"U4" => Self::U4,
+            b"U8" => Self::U8,
+            b"F4" => Self::F4,
+            b"F8" => Self::F8,
+            _ => Self(NAMES.iter().position(|known| known.as_bytes() == upper)? as u8),
+        })
     }
 
     /// The six-bit code.

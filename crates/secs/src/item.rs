@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Index;
 
 use crate::leaf::leaf_readers;
+use crate::short::Short;
 use crate::{Error, ErrorKind, Format, Leaf, MAX_DEPTH, MAX_LENGTH, Visitor};
 
 /// A SECS-II value: a list of items, or a leaf that holds text, bytes or an array of numbers.
@@ -29,28 +30,13 @@ pub(crate) enum Repr {
     List { items: Vec<Item>, extent: Extent },
 }
 
-/// A small leaf as it is on the wire: format byte, one length byte, body, then bytes of no meaning.
-/// Decoding and encoding it are each one copy of a fixed size, with no allocation.
-#[derive(Clone, Copy)]
-#[repr(align(8))]
-pub(crate) struct Short(pub [u8; Short::SIZE]);
-
-impl Short {
-    pub const SIZE: usize = 24;
-    pub const CAPACITY: usize = Self::SIZE - 2;
-
-    #[inline]
-    pub fn encoded_len(&self) -> usize {
-        2 + usize::from(self.0[1])
-    }
-}
-
 /// What a list knows about everything beneath it, so that encoding takes one pass.
 #[derive(Clone, Copy)]
+#[repr(align(8))]
 pub(crate) struct Extent {
     /// The children's encoded bytes, or `UNKNOWN` if that is too many or one cannot be encoded.
     pub size: u32,
-    pub depth: u16,
+    pub depth: u32,
 }
 
 impl Extent {
@@ -86,7 +72,7 @@ impl Item {
     pub fn try_list(items: Vec<Item>) -> Result<Self, Error> {
         let mut extent = Extent::EMPTY;
         items.iter().for_each(|item| extent.add(item));
-        if usize::from(extent.depth) > MAX_DEPTH {
+        if extent.depth as usize > MAX_DEPTH {
             return Err(Error::new(ErrorKind::TooDeep, 0));
         }
         Ok(Self(Repr::List { items, extent }))
@@ -113,13 +99,7 @@ impl Item {
     /// A leaf of one number, whose bits are the low ones of `bits`.
     #[inline(always)]
     pub(crate) fn scalar(format: Format, size: usize, bits: u64) -> Self {
-        // Built as whole words: reading back a word that was stored in pieces stalls the CPU.
-        let body = (bits << (64 - 8 * size)).swap_bytes();
-        let header = u64::from(format.format_byte(1)) | (size as u64) << 8;
-        let mut wire = [0; Short::SIZE];
-        wire[..8].copy_from_slice(&(header | body << 16).to_le_bytes());
-        wire[8..16].copy_from_slice(&(body >> 48).to_le_bytes());
-        Self(Repr::Short(Short(wire)))
+        Self(Repr::Short(Short::scalar(format, size, bits)))
     }
 
     /// The format.
@@ -184,10 +164,7 @@ impl Item {
     #[inline(always)]
     pub(crate) fn split(&self) -> Result<Leaf<'_>, &[Item]> {
         match &self.0 {
-            Repr::Short(short) => Ok(Leaf {
-                format: Format::of_format_byte(short.0[0]),
-                bytes: &short.0[2..short.encoded_len()],
-            }),
+            Repr::Short(short) => Ok(short.leaf()),
             Repr::Long { format, bytes } => Ok(Leaf {
                 format: *format,
                 bytes,
@@ -224,17 +201,15 @@ fn visit_all<'a>(items: &'a [Item], visitor: &mut impl Visitor<'a>) {
 }
 
 impl From<Leaf<'_>> for Item {
-    #[inline]
-    fn from(Leaf { format, bytes }: Leaf<'_>) -> Self {
-        if bytes.len() > Short::CAPACITY {
-            let bytes = bytes.to_vec();
-            return Self(Repr::Long { format, bytes });
-        }
-        let mut wire = [0; Short::SIZE];
-        wire[0] = format.format_byte(1);
-        wire[1] = bytes.len() as u8;
-        wire[2..2 + bytes.len()].copy_from_slice(bytes);
-        Self(Repr::Short(Short(wire)))
+    #[inline(always)]
+    fn from(leaf: Leaf<'_>) -> Self {
+        Self(match Short::new(leaf) {
+            Some(short) => Repr::Short(short),
+            None => Repr::Long {
+                format: leaf.format,
+                bytes: leaf.bytes.to_vec(),
+            },
+        })
     }
 }
 

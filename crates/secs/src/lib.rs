@@ -31,6 +31,8 @@ mod item;
 pub mod json;
 mod leaf;
 mod message;
+mod place;
+mod short;
 pub mod sml;
 pub mod structs;
 mod text;

@@ -43,7 +43,7 @@ impl<'a> ItemRef<'a> {
 
     #[inline(always)]
     fn header(&self) -> (Format, usize, &'a [u8]) {
-        split_header(self.bytes).expect(CHECKED)
+        checked_header(self.bytes)
     }
 
     /// The format.
@@ -79,8 +79,14 @@ impl<'a> ItemRef<'a> {
         (format == Format::L).then_some(Children {
             bytes,
             remaining,
-            yielded: 0,
+            unread: 0,
         })
+    }
+
+    /// The children of a list, and none for a leaf.
+    #[inline]
+    pub fn children(&self) -> Children<'a> {
+        self.as_list().unwrap_or_default()
     }
 
     /// The children, if this is a list of exactly `N`.
@@ -117,11 +123,24 @@ impl<'a> ItemRef<'a> {
     }
 }
 
+#[inline(always)]
+fn checked_header(bytes: &[u8]) -> (Format, usize, &[u8]) {
+    #[inline(never)]
+    fn long_length(bytes: &[u8]) -> usize {
+        split_header(bytes).expect(CHECKED).1
+    }
+    let format = Format::of_format_byte(bytes[0]);
+    match bytes[0] & 3 {
+        1 => (format, usize::from(bytes[1]), &bytes[2..]),
+        size => (format, long_length(bytes), &bytes[1 + usize::from(size)..]),
+    }
+}
+
 /// The bytes after `count` checked items.
 #[inline(always)]
 fn skip(mut bytes: &[u8], mut count: usize) -> &[u8] {
     while count > 0 {
-        let (format, length, rest) = split_header(bytes).expect(CHECKED);
+        let (format, length, rest) = checked_header(bytes);
         count -= 1;
         if format == Format::L {
             (count, bytes) = (count + length, rest);
@@ -133,12 +152,12 @@ fn skip(mut bytes: &[u8], mut count: usize) -> &[u8] {
 }
 
 /// An iterator over the children of an [`ItemRef`].
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Children<'a> {
     bytes: &'a [u8],
     remaining: usize,
-    /// 1 once a child has been given. It is stepped over only when another is wanted.
-    yielded: usize,
+    /// The children of the list given last, which are stepped over only if another is wanted.
+    unread: usize,
 }
 
 impl<'a> Iterator for Children<'a> {
@@ -147,8 +166,12 @@ impl<'a> Iterator for Children<'a> {
     #[inline(always)]
     fn next(&mut self) -> Option<ItemRef<'a>> {
         self.remaining = self.remaining.checked_sub(1)?;
-        self.bytes = skip(self.bytes, std::mem::replace(&mut self.yielded, 1));
-        Some(ItemRef { bytes: self.bytes })
+        let bytes = skip(self.bytes, self.unread);
+        (self.bytes, self.unread) = match checked_header(bytes) {
+            (Format::L, count, rest) => (rest, count),
+            (_, length, rest) => (&rest[length..], 0),
+        };
+        Some(ItemRef { bytes })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

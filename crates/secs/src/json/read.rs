@@ -192,9 +192,18 @@ impl<'de> Visitor<'de> for Body {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut seq: A) -> Result<Item, A::Error> {
-        let mut bytes = Vec::new();
-        while let Some(bits) = seq.next_element_seed(Bits(self.0))? {
-            bytes.extend_from_slice(&bits.to_be_bytes()[8 - self.0.element_size()..]);
+        let (format, size) = (self.0, self.0.element_size());
+        let Some(first) = seq.next_element_seed(Bits(format))? else {
+            return Ok(Item::from_vec(format, Vec::new()));
+        };
+        let mut next = seq.next_element_seed(Bits(format))?;
+        if next.is_none() && format != Format::C {
+            return Ok(Item::scalar(format, size, first));
+        }
+        let mut bytes = first.to_be_bytes()[8 - size..].to_vec();
+        while let Some(bits) = next {
+            bytes.extend_from_slice(&bits.to_be_bytes()[8 - size..]);
+            next = seq.next_element_seed(Bits(format))?;
         }
         Item::from_bytes(self.0, &bytes).map_err(|error| A::Error::custom(error.kind))
     }

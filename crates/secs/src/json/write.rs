@@ -64,6 +64,8 @@ impl Serialize for Item {
 /// The key and the string of a leaf that is text and can be rebuilt from that text.
 fn named_text(leaf: Leaf<'_>) -> Option<(&'static str, std::borrow::Cow<'_, str>)> {
     let name = match (leaf.format, Localized::of(leaf.bytes).number) {
+        (Format::A, _) => return Some(("A", str::from_utf8(leaf.bytes).ok()?.into())),
+        (format, _) if !format.is_text() => return None,
         (Format::C, Some(Localized::UTF8)) => "W",
         (Format::C, Some(_)) => return None,
         (format, _) => format.name(),

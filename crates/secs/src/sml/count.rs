@@ -27,6 +27,10 @@ impl Count {
                 cursor.at += 3;
                 Ok(Self::exactly((digit - b'0').into()))
             }
+            [b'[', tens @ b'0'..=b'9', units @ b'0'..=b'9', b']', ..] => {
+                cursor.at += 4;
+                Ok(Self::exactly((10 * (tens - b'0') + (units - b'0')).into()))
+            }
             [b'[' | b',' | b' ' | b'\t', ..] => {
                 let count;
                 (count, cursor.at) = Self::read_any(*cursor)?;

@@ -56,6 +56,7 @@ impl<'a> Cursor<'a> {
         found
     }
 
+    #[inline(always)]
     pub fn eat_any_case(&mut self, word: &[u8]) -> bool {
         let found = self
             .rest()
@@ -84,29 +85,34 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn skip(&mut self) -> Result<Option<u8>, Error> {
         loop {
-            match self.peek() {
-                Some(b' ') => self.at += 1,
-                Some(b'\n') => {
-                    self.at += 1;
-                    if let Some(next) = self.rest().first_chunk::<16>() {
-                        let others = u128::from_le_bytes(*next) ^ u128::from_le_bytes([b' '; 16]);
-                        self.at += others.trailing_zeros() as usize / 8;
-                    }
+            // Tests in order of likelihood: a `match` becomes a jump table, which predicts worse.
+            let Some(byte) = self.peek() else {
+                return Ok(None);
+            };
+            if byte.cast_signed() >= b'.'.cast_signed() && byte != b'/' {
+                return Ok(Some(byte));
+            } else if byte == b'\n' {
+                self.at += 1;
+                if let Some(next) = self.rest().first_chunk::<16>() {
+                    let others = u128::from_le_bytes(*next) ^ u128::from_le_bytes([b' '; 16]);
+                    self.at += others.trailing_zeros() as usize / 8;
                 }
-                Some(byte @ (b'0'..=0x7F | b'"')) => return Ok(Some(byte)),
-                _ => match self.rare_blank()? {
-                    0 => return Ok(self.peek()),
+            } else if byte == b' ' || byte == b'\r' {
+                self.at += 1;
+            } else {
+                match Self::rare_blank(self.text, self.at)? {
+                    0 => return Ok(Some(byte)),
                     length => self.at += length,
-                },
+                }
             }
         }
     }
 
     /// The length of the comment or unusual space here.
     #[inline(never)]
-    fn rare_blank(self) -> Result<usize, Error> {
-        Ok(match self.rest() {
-            [b'\t' | b'\r' | 0x0B | 0x0C, ..] => 1,
+    fn rare_blank(text: &[u8], at: usize) -> Result<usize, Error> {
+        Ok(match &text[at..] {
+            [b'\t' | 0x0B | 0x0C, ..] => 1,
             // The no-break space of pasted manuals, the ideographic space and the byte order mark.
             [0xC2, 0xA0, ..] => 2,
             [0xE3, 0x80, 0x80, ..] | [0xEF, 0xBB, 0xBF, ..] => 3,
@@ -116,9 +122,8 @@ impl<'a> Cursor<'a> {
             [b'/', b'*', rest @ ..] => match memchr::memmem::find(rest, b"*/") {
                 Some(length) => length + 4,
                 None => {
-                    return Err(
-                        self.error(ErrorKind::Unclosed, "unterminated comment: no */ follows")
-                    );
+                    let message = "unterminated comment: no */ follows";
+                    return Err(Error::new(ErrorKind::Unclosed, message, text, at));
                 }
             },
             _ => 0,

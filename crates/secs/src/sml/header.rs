@@ -24,6 +24,7 @@ pub struct HeaderLine {
 /// Finds a message header in the first line of `text`, after any name or log prefix.
 ///
 /// Of several, one that ends the line wins, so a name may look like a header.
+#[inline(always)]
 pub fn find_header(text: &[u8]) -> Option<HeaderLine> {
     let mut first = None;
     let line = text
@@ -44,6 +45,7 @@ pub fn find_header(text: &[u8]) -> Option<HeaderLine> {
 
 impl HeaderLine {
     /// Reads the header whose `S` is at the cursor.
+    #[inline(always)]
     fn read(mut cursor: Cursor<'_>) -> Option<Self> {
         let mut start = cursor.at;
         cursor.at += 1;
@@ -74,6 +76,7 @@ impl HeaderLine {
     }
 
     /// The header-only message; `None` if the stream or the function is too large.
+    #[inline]
     pub fn message(&self) -> Option<Message> {
         let stream = self
             .stream
@@ -109,6 +112,7 @@ impl HeaderLine {
 }
 
 /// Takes `W`, or the `[W]` of a manual, if it is next on the line.
+#[inline(always)]
 pub(super) fn eat_wait(cursor: &mut Cursor<'_>) -> bool {
     let mut next = *cursor;
     next.skip_spaces();

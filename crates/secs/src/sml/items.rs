@@ -4,7 +4,7 @@ use super::count::Count;
 use super::cursor::{Cursor, is_word};
 use super::kind::Kind;
 use super::{Counts, Error, ErrorKind, Options};
-use crate::item::{Extent, Repr};
+use crate::place::{OpenList, Place};
 use crate::{Format, Item, MAX_DEPTH, MAX_LENGTH};
 
 pub(super) struct Parser<'a> {
@@ -75,13 +75,13 @@ impl<'a> Parser<'a> {
         self.cursor.moved_to(opening.at).error(kind, message)
     }
 
-    pub fn root(&mut self) -> Result<Item, Error> {
+    pub fn root(&mut self, place: &mut Option<Item>) -> Result<(), Error> {
         self.indented = false;
-        self.item(0)
+        self.item(0, place)
     }
 
     #[inline(always)]
-    fn item(&mut self, depth: usize) -> Result<Item, Error> {
+    fn item(&mut self, depth: usize, place: &mut impl Place) -> Result<(), Error> {
         let mut cursor = self.cursor;
         let at = cursor.at;
         if let Some(offsets) = &mut self.offsets {
@@ -101,17 +101,22 @@ impl<'a> Parser<'a> {
             bracketed,
         };
         match kind {
-            Kind::Plain(Format::L) => self.list(&opening, depth),
+            Kind::Plain(Format::L) => self.list(&opening, depth, place),
             Kind::Plain(Format::A | Format::J | Format::C) | Kind::Numbered(_) => {
-                self.string(&opening)
+                self.string(&opening, place)
             }
-            Kind::Plain(format) => self.numbers(&opening, format),
-            Kind::Now | Kind::Auto(_) => self.placeholder(&opening),
+            Kind::Plain(format) => self.numbers(&opening, format, place),
+            Kind::Now | Kind::Auto(_) => self.placeholder(&opening).map(|item| place.put(|| item)),
         }
     }
 
     #[inline(never)]
-    fn list(&mut self, opening: &Opening, depth: usize) -> Result<Item, Error> {
+    fn list(
+        &mut self,
+        opening: &Opening,
+        depth: usize,
+        place: &mut impl Place,
+    ) -> Result<(), Error> {
         if depth == MAX_DEPTH {
             return Err(self.error(
                 opening,
@@ -127,9 +132,8 @@ impl<'a> Parser<'a> {
             ));
         }
         // A count may be wrong, and the shortest child takes three characters.
-        let expected = opening.count.min.min(4096) as usize;
-        let mut items = Vec::with_capacity(expected.min(self.cursor.rest().len() / 3));
-        let mut extent = Extent::EMPTY;
+        let expected = opening.count.min.min(self.cursor.rest().len() as u64 / 3);
+        let mut items = OpenList::expecting(expected as usize);
         // Set once the list has closed, if its children follow by indentation.
         let mut margin = None;
         loop {
@@ -140,7 +144,7 @@ impl<'a> Parser<'a> {
                     Some(b'<') => {}
                     Some(b'>') => {
                         self.cursor.at += 1;
-                        if !items.is_empty() || !self.may_indent(opening, depth) {
+                        if items.len() > 0 || !self.may_indent(opening, depth) {
                             break;
                         }
                         margin = Some(self.column(opening.at));
@@ -151,13 +155,12 @@ impl<'a> Parser<'a> {
                     Some(_) => {}
                 },
             }
-            let child = self.item(depth + 1)?;
-            extent.add(&child);
-            items.push(child);
+            self.item(depth + 1, &mut items)?;
         }
         self.check_length(opening, items.len())?;
         self.check_count(opening, items.len())?;
-        Ok(Item(Repr::List { items, extent }))
+        place.put(|| items.close());
+        Ok(())
     }
 
     /// Only the outermost list can announce the dialect, so ragged classic SML is never misread.

@@ -66,6 +66,7 @@ pub enum Counts {
 impl FromStr for Item {
     type Err = Error;
 
+    #[inline]
     fn from_str(text: &str) -> Result<Self, Error> {
         Reader::new(text, &Options::default()).only_item()
     }
@@ -75,6 +76,7 @@ impl FromStr for Item {
 impl FromStr for Message {
     type Err = Error;
 
+    #[inline]
     fn from_str(text: &str) -> Result<Self, Error> {
         let options = Options {
             counts: Counts::StrictLists,

@@ -4,6 +4,7 @@ use super::cursor::{Cursor, decimal, is_quote, is_word};
 use super::items::{Opening, Parser};
 use super::{Error, ErrorKind};
 use crate::hex::DIGIT_VALUES as HEX;
+use crate::place::Place;
 use crate::{Format, Item};
 
 /// A value's bits and the length of its text.
@@ -11,19 +12,24 @@ type Read = Option<(u64, usize)>;
 
 impl Parser<'_> {
     #[inline(always)]
-    pub(super) fn numbers(&mut self, opening: &Opening, format: Format) -> Result<Item, Error> {
+    pub(super) fn numbers(
+        &mut self,
+        opening: &Opening,
+        format: Format,
+        place: &mut impl Place,
+    ) -> Result<(), Error> {
         match format {
-            Format::BOOLEAN => self.values::<1>(opening, format, boolean),
-            Format::U2 => self.values::<2>(opening, format, unsigned::<2>),
-            Format::U4 => self.values::<4>(opening, format, unsigned::<4>),
-            Format::U8 => self.values::<8>(opening, format, unsigned::<8>),
-            Format::I1 => self.values::<1>(opening, format, signed::<1>),
-            Format::I2 => self.values::<2>(opening, format, signed::<2>),
-            Format::I4 => self.values::<4>(opening, format, signed::<4>),
-            Format::I8 => self.values::<8>(opening, format, signed::<8>),
-            Format::F4 => self.values::<4>(opening, format, single),
-            Format::F8 => self.values::<8>(opening, format, double),
-            _ => self.values::<1>(opening, format, unsigned::<1>),
+            Format::BOOLEAN => self.values::<1>(opening, format, place, boolean),
+            Format::U2 => self.values::<2>(opening, format, place, unsigned::<2>),
+            Format::U4 => self.values::<4>(opening, format, place, unsigned::<4>),
+            Format::U8 => self.values::<8>(opening, format, place, unsigned::<8>),
+            Format::I1 => self.values::<1>(opening, format, place, signed::<1>),
+            Format::I2 => self.values::<2>(opening, format, place, signed::<2>),
+            Format::I4 => self.values::<4>(opening, format, place, signed::<4>),
+            Format::I8 => self.values::<8>(opening, format, place, signed::<8>),
+            Format::F4 => self.values::<4>(opening, format, place, single),
+            Format::F8 => self.values::<8>(opening, format, place, double),
+            _ => self.values::<1>(opening, format, place, unsigned::<1>),
         }
     }
 
@@ -32,8 +38,9 @@ impl Parser<'_> {
         &mut self,
         opening: &Opening,
         format: Format,
+        place: &mut impl Place,
         read: impl Fn(&[u8]) -> Read,
-    ) -> Result<Item, Error> {
+    ) -> Result<(), Error> {
         // Most leaves are one value and a bracket, which needs no buffer.
         let mut cursor = self.cursor;
         cursor.eat(b' ');
@@ -44,10 +51,12 @@ impl Parser<'_> {
             if cursor.eat(b'>') {
                 self.cursor.at = cursor.at;
                 self.check_count(opening, 1)?;
-                return Ok(Item::scalar(format, SIZE, bits));
+                place.put(|| Item::scalar(format, SIZE, bits));
+                return Ok(());
             }
         }
         self.any_values::<SIZE>(opening, read)
+            .map(|item| place.put(|| item))
     }
 
     #[inline(never)]

@@ -10,6 +10,8 @@ use super::kind::Kind;
 use super::{Error, ErrorKind, Options};
 use crate::{Content, Item, Message};
 
+const NO_HEADER: &str = "this item has no header: put one such as S1F3 W before it";
+
 /// One message or item of a text.
 #[derive(Clone, Debug)]
 pub struct Entry<'a> {
@@ -71,38 +73,47 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads the one message or item that fills the text.
-    #[inline]
     pub fn only(&mut self) -> Result<Entry<'a>, Error> {
         let entry = self.entry()?;
-        if self.parser.cursor.skip()?.is_some() {
-            let second = self.parser.cursor;
-            self.entry()?;
-            return Err(second.error(
-                ErrorKind::Syntax,
-                "a second message or item starts here; only one is expected",
-            ));
-        }
+        self.expect_end()?;
         Ok(entry)
     }
 
     /// Reads the one item, with no header, that fills the text.
     #[inline]
     pub fn only_item(&mut self) -> Result<Item, Error> {
-        match self.only()? {
-            Entry {
-                content: Content::Item(item),
-                ..
-            } => Ok(item),
-            entry => {
-                Err(self.misplaced(&entry, "this is a whole message; an item alone is expected"))
-            }
-        }
+        let mut read = Message::default();
+        let (start, prefix) = self.read(&mut read)?;
+        self.expect_end()?;
+        let item = read.body.filter(|_| prefix.is_none());
+        item.ok_or_else(|| {
+            self.misplaced(start, "this is a whole message; an item alone is expected")
+        })
     }
 
     /// Reads the one message that fills the text.
+    #[inline]
     pub fn only_message(&mut self) -> Result<Message, Error> {
-        let entry = self.only()?;
-        self.message_of(entry)
+        let mut message = Message::default();
+        let (start, prefix) = self.read(&mut message)?;
+        self.expect_end()?;
+        match prefix {
+            Some(_) => Ok(message),
+            None => Err(self.misplaced(start, NO_HEADER)),
+        }
+    }
+
+    #[inline]
+    fn expect_end(&mut self) -> Result<(), Error> {
+        if self.parser.cursor.skip()?.is_none() {
+            return Ok(());
+        }
+        let second = self.parser.cursor.at;
+        self.entry()?;
+        Err(self.misplaced(
+            second,
+            "a second message or item starts here; only one is expected",
+        ))
     }
 
     /// Reads the message that starts the text and ignores what follows it, as in a log. Gives the
@@ -112,7 +123,8 @@ impl<'a> Reader<'a> {
         let Some(header) = find_header(cursor.rest()) else {
             return Err(cursor.error(ErrorKind::Syntax, "no header such as S1F1 is on this line"));
         };
-        let mut message = self.header(header)?;
+        let mut message = Message::default();
+        self.header(header, &mut message)?;
         let mut next = self.parser.cursor;
         // A log's other lines may start with `<` too, as XML does.
         if matches!(next.skip(), Ok(Some(b'<'))) {
@@ -120,78 +132,87 @@ impl<'a> Reader<'a> {
             name.skip_spaces();
             if Kind::read(&mut name).is_some() {
                 self.parser.cursor = next;
-                message.body = Some(self.parser.root()?);
+                self.parser.root(&mut message.body)?;
             }
         }
         Ok((message, self.parser.cursor.at))
     }
 
     /// The message of an entry, or an error that says that its header is missing.
+    #[inline]
     pub fn message_of(&self, entry: Entry<'_>) -> Result<Message, Error> {
         match entry.content {
             Content::Message(message) => Ok(message),
-            Content::Item(_) => Err(self.misplaced(
-                &entry,
-                "this item has no header: put one such as S1F3 W before it",
-            )),
+            Content::Item(_) => Err(self.misplaced(entry.span.start, NO_HEADER)),
         }
     }
 
-    fn misplaced(&self, entry: &Entry<'_>, message: &str) -> Error {
+    fn misplaced(&self, at: usize, message: &str) -> Error {
         self.parser
             .cursor
-            .moved_to(entry.span.start)
+            .moved_to(at)
             .error(ErrorKind::Syntax, message)
     }
 
-    #[inline]
     fn entry(&mut self) -> Result<Entry<'a>, Error> {
-        if self.parser.cursor.skip()?.is_none() {
-            return Err(self
-                .parser
-                .cursor
-                .error(ErrorKind::Syntax, "no item or message was found"));
-        }
-        let start = self.parser.cursor;
-        let (content, prefix) = match self.header_here() {
-            Some(header) => (
-                Content::Message(self.message(header)?),
-                &start.rest()[..header.start],
-            ),
-            None if self.item_here() => (Content::Item(self.parser.root()?), &[][..]),
-            None => return Err(self.unexpected()),
+        let mut message = Message::default();
+        let (start, prefix) = self.read(&mut message)?;
+        let content = match message.body.take_if(|_| prefix.is_none()) {
+            Some(item) => Content::Item(item),
+            None => Content::Message(message),
         };
-        let mut next = self.parser.cursor;
-        if next.skip()? == Some(b'.') {
-            self.parser.cursor.at = next.at + 1;
-        } else if matches!(content, Content::Message(_)) {
-            self.refuse_second_body(next)?;
-        }
+        let Cursor { text, at } = self.parser.cursor;
         Ok(Entry {
             content,
-            prefix,
-            span: start.at..self.parser.cursor.at,
+            prefix: &text[start..][..prefix.unwrap_or(0)],
+            span: start..at,
         })
     }
 
-    fn header(&mut self, header: HeaderLine) -> Result<Message, Error> {
+    /// Fills in a blank `message`, which is quicker than handing one up through each call. Gives
+    /// where the entry starts and, if it has a header, the length of the prefix.
+    fn read(&mut self, message: &mut Message) -> Result<(usize, Option<usize>), Error> {
+        if self.parser.cursor.skip()?.is_none() {
+            return Err(self.misplaced(self.parser.cursor.at, "no item or message was found"));
+        }
+        let start = self.parser.cursor.at;
+        let header = self.header_here();
+        match header {
+            Some(header) => self.message(header, message)?,
+            None if self.item_here() => self.parser.root(&mut message.body)?,
+            None => return Err(self.unexpected()),
+        }
+        let mut next = self.parser.cursor;
+        if next.skip()? == Some(b'.') {
+            self.parser.cursor.at = next.at + 1;
+        } else if header.is_some() {
+            self.refuse_second_body(next)?;
+        }
+        Ok((start, header.map(|header| header.start)))
+    }
+
+    #[inline(always)]
+    fn header(&mut self, header: HeaderLine, message: &mut Message) -> Result<(), Error> {
         let cursor = &mut self.parser.cursor;
         let place = cursor.moved_to(cursor.at + header.start);
         cursor.at += header.end;
-        header.message().ok_or_else(|| header.range_error(place))
+        let read = header.message().ok_or_else(|| header.range_error(place))?;
+        (message.stream, message.function, message.wait) = (read.stream, read.function, read.wait);
+        Ok(())
     }
 
-    fn message(&mut self, header: HeaderLine) -> Result<Message, Error> {
-        let mut message = self.header(header)?;
+    #[inline(always)]
+    fn message(&mut self, header: HeaderLine, message: &mut Message) -> Result<(), Error> {
+        self.header(header, message)?;
         self.parser.cursor.skip()?;
         if !message.wait && eat_wait(&mut self.parser.cursor) {
             message.wait = true;
             self.parser.cursor.skip()?;
         }
         if self.item_here() && self.header_here().is_none() {
-            message.body = Some(self.parser.root()?);
+            self.parser.root(&mut message.body)?;
         }
-        Ok(message)
+        Ok(())
     }
 
     fn refuse_second_body(&mut self, next: Cursor<'a>) -> Result<(), Error> {
@@ -204,7 +225,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn header_here(&self) -> Option<HeaderLine> {
         let mut cursor = self.parser.cursor;
         let line = cursor.rest();
@@ -212,7 +233,8 @@ impl<'a> Reader<'a> {
         if matches!(line, [b'<', next, ..] if !matches!(next, b'-' | b'=' | b'<')) {
             return None;
         }
-        if Kind::read(&mut cursor).is_some() {
+        // No type's name starts as a header does.
+        if !line.starts_with(b"S") && Kind::read(&mut cursor).is_some() {
             cursor.skip_spaces();
             if cursor
                 .peek()
@@ -226,10 +248,14 @@ impl<'a> Reader<'a> {
         (header.start == 0 || header.clean && header.is_introduced(line)).then_some(header)
     }
 
-    #[inline]
+    #[inline(always)]
     fn item_here(&self) -> bool {
         let mut cursor = self.parser.cursor;
-        cursor.peek() == Some(b'<') || Kind::read(&mut cursor).is_some()
+        match cursor.peek() {
+            Some(b'<') => true,
+            Some(b'.') | None => false,
+            _ => Kind::read(&mut cursor).is_some(),
+        }
     }
 
     fn unexpected(&self) -> Error {

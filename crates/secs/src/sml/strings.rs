@@ -7,6 +7,7 @@ use super::items::{Opening, Parser};
 use super::kind::Kind;
 use super::numbers::{ends_value, looks_numeric, unsigned};
 use super::{Error, ErrorKind};
+use crate::place::Place;
 use crate::text::{self, Localized};
 use crate::{Format, Item, Leaf};
 
@@ -28,7 +29,11 @@ fn find_quote(quote: u8, bytes: &[u8]) -> Option<usize> {
 
 impl Parser<'_> {
     #[inline(always)]
-    pub(super) fn string(&mut self, opening: &Opening) -> Result<Item, Error> {
+    pub(super) fn string(
+        &mut self,
+        opening: &Opening,
+        place: &mut impl Place,
+    ) -> Result<(), Error> {
         // Most strings are one run and a bracket, which needs no buffer.
         if let [b' ', quote @ (b'"' | b'\''), rest @ ..] | [quote @ (b'"' | b'\''), rest @ ..] =
             self.cursor.rest()
@@ -41,13 +46,13 @@ impl Parser<'_> {
             && length <= crate::MAX_LENGTH
         {
             self.cursor.at = self.cursor.text.len() - after.len();
-            return Ok(Leaf {
+            place.put_leaf(Leaf {
                 format: Format::A,
                 bytes,
-            }
-            .into());
+            });
+            return Ok(());
         }
-        self.any_string(opening)
+        self.any_string(opening).map(|item| place.put(|| item))
     }
 
     #[inline(never)]

@@ -19,7 +19,7 @@ fn assert_same(view: ItemRef, item: &Item) {
         (item.format(), item.len(), item.as_leaf())
     );
     assert_eq!(view.wire_bytes(), item.encode().unwrap());
-    for (index, child) in view.as_list().into_iter().flatten().enumerate() {
+    for (index, child) in view.children().enumerate() {
         assert_same(child, &item[index]);
     }
 }
