@@ -100,8 +100,10 @@ def with_go_secs(peer: str) -> None:
     ordinary = lines([wire(item) for item in trees([*KINDS, "C"], printable)])
     agree("go-secs parses our SML", pipe(as_messages(ordinary), peer, "parse"), ordinary)
     agree("we parse the SML of go-secs", encode(pipe(ordinary, peer, "print")), ordinary)
-    # Only its strict mode reads hex bytes in text, and that mode takes a backslash for an escape.
-    eight_bit = lines([wire(item) for item in trees(["A"], bytes(range(256)).replace(b"\\", b""))])
+    # Only its strict mode reads hex bytes in text, and that mode wants \ and > escaped.
+    eight_bit = lines(
+        [wire(item) for item in trees(["A"], bytes(range(256)).translate(None, b"\\>"))]
+    )
     agree(
         "go-secs parses our 8-bit SML",
         pipe(as_messages(eight_bit), peer, "parse-strict"),

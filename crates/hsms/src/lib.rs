@@ -26,6 +26,8 @@ mod link;
 pub mod machine;
 mod queue;
 mod shape;
+#[cfg(feature = "trace")]
+pub mod trace;
 
 pub use config::{Config, Direction, Role, Tap};
 pub use error::{Error, ErrorKind, Timer};

@@ -107,7 +107,7 @@ impl Rows<'_> {
 
 struct Explainer<'a> {
     rows: Rows<'a>,
-    comments: &'a [Comment],
+    comments: &'a [Comment<'a>],
     encoding: Option<&'static Encoding>,
     index: usize,
 }

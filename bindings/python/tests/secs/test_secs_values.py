@@ -16,13 +16,25 @@ class Event(enum.IntEnum):
 @pytest.mark.parametrize(
     ("value", "sml"),
     [
-        (255, "<U1 255>"), (256, "<U2 256>"), (2**64 - 1, "<U8 18446744073709551615>"), (-129, "<I2 -129>"),
-        (Event.START, "<U2 4050>"), (True, "<BOOLEAN T>"), (0.5, "<F8 0.5>"), ("中", "<A 0xE4 0xB8 0xAD>"),
-        (b"\x01", "<B 1>"), (memoryview(b"abc")[::2], "<B 97 99>"), ((1, ["a"]), "<L <U1 1> <L <A 'a'>>>"),
-        ({"PPID": "OX"}, "<L <L <A 'PPID'> <A 'OX'>>>"), (np.uint32(7), "<U4 7>"), (np.float32(0.1), "<F4 0.1>"),
-        (np.True_, "<BOOLEAN T>"), (np.arange(6, dtype=">i2")[::2], "<I2 0 2 4>"), (np.zeros(0, "u8"), "<U8>"),
+        (255, "<U1 255>"),
+        (256, "<U2 256>"),
+        (2**64 - 1, "<U8 18446744073709551615>"),
+        (-129, "<I2 -129>"),
+        (Event.START, "<U2 4050>"),
+        (True, "<BOOLEAN T>"),
+        (0.5, "<F8 0.5>"),
+        ("中", "<A 0xE4 0xB8 0xAD>"),
+        (b"\x01", "<B 1>"),
+        (memoryview(b"abc")[::2], "<B 97 99>"),
+        ((1, ["a"]), "<L <U1 1> <L <A 'a'>>>"),
+        ({"PPID": "OX"}, "<L <L <A 'PPID'> <A 'OX'>>>"),
+        (np.uint32(7), "<U4 7>"),
+        (np.float32(0.1), "<F4 0.1>"),
+        (np.True_, "<BOOLEAN T>"),
+        (np.arange(6, dtype=">i2")[::2], "<I2 0 2 4>"),
+        (np.zeros(0, "u8"), "<U8>"),
     ],
-)  # fmt: skip
+)
 def test_a_value_takes_its_natural_format(value, sml):
     assert Item(value) == Item.from_sml(sml)
     assert secs.encode(value) == bytes(Item.from_sml(sml))

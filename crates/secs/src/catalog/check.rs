@@ -1,5 +1,6 @@
 //! Holding a message against its definition, which both names its items and finds its faults.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use super::shape::{Node, joined};
@@ -68,7 +69,7 @@ impl Catalog {
     }
 
     /// The name of each data item in `message`, with the meaning of any code, to print beside it.
-    pub fn comments(&self, message: &Message) -> Vec<Comment> {
+    pub fn comments(&self, message: &Message) -> Vec<Comment<'_>> {
         let mut walk = Walk {
             catalog: self,
             index: 0,
@@ -111,7 +112,7 @@ struct Walk<'a> {
     index: usize,
     path: Vec<usize>,
     findings: Option<Vec<Finding>>,
-    comments: Option<Vec<Comment>>,
+    comments: Option<Vec<Comment<'a>>>,
 }
 
 /// Steps over items that the shape says nothing about.
@@ -125,7 +126,7 @@ impl Visitor<'_> for Walk<'_> {
     }
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
     /// Whether `item` fits at its own level. That picks among choices, without backtracking.
     fn fits(&self, node: &Node, item: &Item) -> bool {
         match node {
@@ -168,7 +169,7 @@ impl Walk<'_> {
         }
     }
 
-    fn data_item(&mut self, data: &DataItem, item: &Item) {
+    fn data_item(&mut self, data: &'a DataItem, item: &Item) {
         let name = &data.name;
         if let Some(comments) = &mut self.comments {
             comments.push(Comment {
@@ -178,6 +179,7 @@ impl Walk<'_> {
         }
         let format = item.format();
         match data.length {
+            _ if self.findings.is_none() => {}
             _ if !data.takes(format) => {
                 self.report(|| format!("{name} as {}", data.format_names()), item)
             }
@@ -230,32 +232,37 @@ impl DataItem {
         names.collect::<Vec<_>>().join(" or ")
     }
 
-    fn remark(&self, item: &Item) -> String {
+    fn remark(&self, item: &Item) -> Cow<'_, str> {
         let name = &*self.name;
-        let meaning = |code: u8| self.codes.get(&code).map(String::as_str);
-        match (
-            name,
-            item.as_code(),
-            item.as_bytes().map(<[u8; Header::SIZE]>::try_from),
-        ) {
-            ("MHEAD" | "SHEAD", _, Some(Ok(bytes))) => {
-                let header = Header::from_bytes(bytes);
-                format!(
-                    "{name}: {header}, device {}, system {}",
-                    header.session_id, header.system_bytes
-                )
-            }
-            // The top bit of an alarm code is its state, and the rest its category.
-            ("ALCD", Some(code), _) => {
-                let state = if code < 0x80 { "cleared" } else { "set" };
-                meaning(code & 0x7F).map_or_else(
-                    || format!("{name}: {state}"),
-                    |category| format!("{name}: {state}, {category}"),
-                )
-            }
-            (_, code, _) => code
-                .and_then(meaning)
-                .map_or_else(|| name.to_owned(), |meaning| format!("{name}: {meaning}")),
+        if self.codes.is_empty() && self.length.is_none() {
+            return name.into();
         }
+        let meaning = |code: u8| self.codes.get(&code).map(String::as_str);
+        Cow::Owned(
+            match (
+                name,
+                item.as_code(),
+                item.as_bytes().map(<[u8; Header::SIZE]>::try_from),
+            ) {
+                ("MHEAD" | "SHEAD", _, Some(Ok(bytes))) => {
+                    let header = Header::from_bytes(bytes);
+                    format!(
+                        "{name}: {header}, device {}, system {}",
+                        header.session_id, header.system_bytes
+                    )
+                }
+                // The top bit of an alarm code is its state, and the rest its category.
+                ("ALCD", Some(code), _) => {
+                    let state = if code < 0x80 { "cleared" } else { "set" };
+                    meaning(code & 0x7F).map_or_else(
+                        || format!("{name}: {state}"),
+                        |category| format!("{name}: {state}, {category}"),
+                    )
+                }
+                (_, code, _) => code
+                    .and_then(meaning)
+                    .map_or_else(|| name.to_owned(), |meaning| format!("{name}: {meaning}")),
+            },
+        )
     }
 }

@@ -104,6 +104,7 @@ impl HeaderLine {
     pub(super) fn is_introduced(&self, line: &[u8]) -> bool {
         let prefix = line[..self.start].trim_ascii_end();
         is_quote(line[self.start])
+            || prefix.windows(2).any(|pair| pair == b"->" || pair == b"<-")
             || matches!(
                 prefix,
                 [] | [.., b':' | b']' | b'>' | b'-'] | [b'0'..=b'9' | b'[', ..]

@@ -1,6 +1,8 @@
 //! The layout of printed SML.
 
-use super::spelling::{integer, is_plain, put, write_values};
+use std::borrow::Cow;
+
+use super::spelling::{integer, put, write_values};
 use crate::{Encoding, Format, Item, Leaf, Message, Visitor};
 
 /// How SML is printed. The default is the classic form that other tools read.
@@ -22,11 +24,11 @@ pub struct Style {
 
 /// A remark printed beside an item.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Comment {
+pub struct Comment<'a> {
     /// The item's place in wire order, where the outermost item is 0.
     pub item: usize,
     /// The remark.
-    pub text: String,
+    pub text: Cow<'a, str>,
 }
 
 impl Style {
@@ -100,7 +102,7 @@ fn into_string(text: Vec<u8>) -> String {
 struct Printer<'a> {
     out: Vec<u8>,
     style: &'a Style,
-    comments: &'a [Comment],
+    comments: &'a [Comment<'a>],
     index: usize,
     depth: usize,
     /// The open list has no children, and was closed on its own line.
@@ -210,7 +212,9 @@ impl Visitor<'_> for Printer<'_> {
 /// A remark stays a remark: nothing in it can end the comment or the line.
 fn comment(text: &str, out: &mut Vec<u8>) {
     out.extend_from_slice(b" /* ");
-    if is_plain(text.as_bytes()) && !text.contains('*') {
+    if text.bytes().fold(true, |safe, byte| {
+        safe & matches!(byte, b' '..=b'~') & (byte != b'*')
+    }) {
         out.extend_from_slice(text.as_bytes());
     } else {
         out.extend(

@@ -121,7 +121,7 @@ fn hex_bytes(bytes: &[u8], out: &mut Vec<u8>) {
 }
 
 #[inline(always)]
-pub(super) fn is_plain(bytes: &[u8]) -> bool {
+fn is_plain(bytes: &[u8]) -> bool {
     bytes.iter().fold(true, |plain, &byte| {
         plain & matches!(byte, b' '..=b'~') & (byte != b'"')
     })
