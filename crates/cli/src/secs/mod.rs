@@ -7,6 +7,7 @@ mod encode;
 mod input;
 mod live;
 mod show;
+mod trace;
 
 use std::num::NonZeroUsize;
 
@@ -47,6 +48,10 @@ pub enum Verb {
     #[command(after_help = "Examples:\n  tercet secs host 127.0.0.1:5000\n  \
         tercet secs host 127.0.0.1:5000 --subscribe Heartbeat ProcessStarted=LotID,Pressure")]
     Host(live::host::Arguments),
+
+    /// Turn a capture or a log into a conversation, which `send` can replay
+    #[command(after_help = "Example:\n  tercet secs trace samples/secs/etcher.pcap")]
+    Trace(trace::Arguments),
 }
 
 pub fn run(verb: Verb, _threads: NonZeroUsize) -> Result<Outcome> {
@@ -58,5 +63,6 @@ pub fn run(verb: Verb, _threads: NonZeroUsize) -> Result<Outcome> {
         Verb::Equipment(arguments) => live::equipment::run(&arguments),
         Verb::Send(arguments) => live::send::run(&arguments),
         Verb::Host(arguments) => live::host::run(&arguments),
+        Verb::Trace(arguments) => trace::run(&arguments),
     }
 }

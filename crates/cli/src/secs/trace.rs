@@ -11,9 +11,9 @@ use tercet_secs::sml::Style;
 use tercet_secs::{Catalog, Header};
 
 use super::input::Site;
+use crate::Outcome;
 use crate::files::{self, Output};
 use crate::terminal::{self, Escaped};
-use crate::Outcome;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -53,14 +53,22 @@ impl Arguments {
     fn selects(&self, event: &Event) -> bool {
         event.link.is_none_or(|link| {
             self.link.is_none_or(|number| number == link.number)
-                && self.port.is_none_or(|port| port == link.client.port() || port == link.server.port())
+                && self
+                    .port
+                    .is_none_or(|port| port == link.client.port() || port == link.server.port())
         })
     }
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
-    let (name, catalog) = (files::input_name(&arguments.input), arguments.site.catalog()?);
-    let size = std::fs::metadata(&arguments.input).ok().filter(|file| file.is_file()).map(|file| file.len());
+    let (name, catalog) = (
+        files::input_name(&arguments.input),
+        arguments.site.catalog()?,
+    );
+    let size = std::fs::metadata(&arguments.input)
+        .ok()
+        .filter(|file| file.is_file())
+        .map(|file| file.len());
     let mut input = files::open(&arguments.input)?;
     // A bar would be drawn across the conversation if that went to the terminal too.
     if arguments.summary || !files::is_standard(&arguments.output) {
@@ -68,12 +76,21 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     }
     let mut trace = Trace::new(input, &catalog).with_context(|| name.clone())?;
     let mut output = Output::create(&arguments.output, [&arguments.input])?;
-    let mut writer = Writer::new(&catalog, Style { encoding: arguments.site.encoding, ..Style::default() });
+    let mut writer = Writer::new(
+        &catalog,
+        Style {
+            encoding: arguments.site.encoding,
+            ..Style::default()
+        },
+    );
     let (mut text, mut tally) = (Vec::new(), Tally::default());
     let ended = loop {
         let from_pipe = size.is_none() && trace.needs_input();
         if text.len() > 128 << 10 || from_pipe && !text.is_empty() {
-            output.write_all(&text).and_then(|()| output.flush()).with_context(|| output.name().to_owned())?;
+            output
+                .write_all(&text)
+                .and_then(|()| output.flush())
+                .with_context(|| output.name().to_owned())?;
             text.clear();
         }
         let event = match trace.next().transpose() {
@@ -95,13 +112,31 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         tally.table(&catalog, &mut text)?;
     }
     if !arguments.json && tally.events > 0 {
-        let Tally { messages, unanswered, malformed, lost, .. } = tally;
-        writeln!(text, "// {messages} message(s), {unanswered} unanswered, {malformed} malformed, {lost} byte(s) lost")?;
+        let Tally {
+            messages,
+            unanswered,
+            malformed,
+            lost,
+            ..
+        } = tally;
+        writeln!(
+            text,
+            "// {messages} message(s), {unanswered} unanswered, {malformed} malformed, {lost} byte(s) lost"
+        )?;
     }
-    output.write_all(&text).with_context(|| output.name().to_owned())?;
+    output
+        .write_all(&text)
+        .with_context(|| output.name().to_owned())?;
     ended.with_context(|| name.clone())?;
-    let among = if arguments.link.is_some() || arguments.port.is_some() { " on the links chosen" } else { "" };
-    ensure!(tally.events > 0, "{name}: no HSMS frame or SML message was found{among}");
+    let among = if arguments.link.is_some() || arguments.port.is_some() {
+        " on the links chosen"
+    } else {
+        ""
+    };
+    ensure!(
+        tally.events > 0,
+        "{name}: no HSMS frame or SML message was found{among}"
+    );
     output.finish()?;
     Ok(Outcome::Done)
 }
@@ -137,33 +172,76 @@ impl Tally {
             What::Lost(count) => self.lost += count,
             _ => {}
         }
-        let Some(header) = event.header().filter(|_| by_request) else { return };
+        let Some(header) = event.header().filter(|_| by_request) else {
+            return;
+        };
         if let Some(row) = self.row(header) {
-            *if matches!(event.what, What::Unanswered(_)) { &mut row.unanswered } else { &mut row.sent } += 1;
+            *if matches!(event.what, What::Unanswered(_)) {
+                &mut row.unanswered
+            } else {
+                &mut row.sent
+            } += 1;
         }
-        if let Some((answer, row)) = event.answers.and_then(|answer| Some((answer, self.row(answer.request)?))) {
-            row.refused += u64::from(!header.is_data() || header.function() == 0 || header.stream() == 9);
+        if let Some((answer, row)) = event
+            .answers
+            .and_then(|answer| Some((answer, self.row(answer.request)?)))
+        {
+            row.refused +=
+                u64::from(!header.is_data() || header.function() == 0 || header.stream() == 9);
             if let Some(latency) = answer.latency {
-                (row.timed, row.total, row.longest) = (row.timed + 1, row.total.saturating_add(latency), row.longest.max(latency));
+                (row.timed, row.total, row.longest) = (
+                    row.timed + 1,
+                    row.total.saturating_add(latency),
+                    row.longest.max(latency),
+                );
             }
         }
     }
 
     fn row(&mut self, header: Header) -> Option<&mut Row> {
         let is_primary = header.is_data() && header.function() % 2 == 1;
-        is_primary.then(|| self.requests.entry((header.stream(), header.function())).or_default())
+        is_primary.then(|| {
+            self.requests
+                .entry((header.stream(), header.function()))
+                .or_default()
+        })
     }
 
     fn table(&self, catalog: &Catalog, out: &mut Vec<u8>) -> Result<()> {
-        writeln!(out, "request       sent  refused  unanswered    mean ms     max ms")?;
-        for (&(stream, function), Row { sent, refused, unanswered, timed, total, longest }) in &self.requests {
+        writeln!(
+            out,
+            "request       sent  refused  unanswered    mean ms     max ms"
+        )?;
+        for (
+            &(stream, function),
+            Row {
+                sent,
+                refused,
+                unanswered,
+                timed,
+                total,
+                longest,
+            },
+        ) in &self.requests
+        {
             let milliseconds = |time: &Duration, count: u64| match timed {
                 0 => "-".to_owned(),
                 _ => format!("{:.3}", time.as_secs_f64() * 1e3 / count as f64),
             };
-            let (key, mean, max) = (format!("S{stream}F{function}"), milliseconds(total, *timed), milliseconds(longest, 1));
-            let name = Escaped(catalog.get(stream, function).map_or("", |known| &known.name));
-            writeln!(out, "{key:8} {sent:9} {refused:8} {unanswered:11} {mean:>10} {max:>10}  {name}")?;
+            let (key, mean, max) = (
+                format!("S{stream}F{function}"),
+                milliseconds(total, *timed),
+                milliseconds(longest, 1),
+            );
+            let name = Escaped(
+                catalog
+                    .get(stream, function)
+                    .map_or("", |known| &known.name),
+            );
+            writeln!(
+                out,
+                "{key:8} {sent:9} {refused:8} {unanswered:11} {mean:>10} {max:>10}  {name}"
+            )?;
         }
         Ok(())
     }

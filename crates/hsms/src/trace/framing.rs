@@ -133,7 +133,13 @@ impl Framer {
         };
         if size == Frame::PREFIX {
             let after = &bytes[size..];
-            let followed = prefix(after).is_some_and(|(size, header)| is_usual(size, header));
+            let followed = match prefix(after).filter(|&(size, header)| is_usual(size, header)) {
+                Some((Frame::PREFIX, next)) => {
+                    known || aligned || next.session_id == 0xFFFF || after.len() == Frame::PREFIX
+                }
+                Some((size, _)) => !matches!(self.judge_body(after, size), Verdict::No),
+                None => false,
+            };
             let distinctive = !header.is_data() && header.session_id == 0xFFFF;
             return match after.len() {
                 _ if distinctive || followed => Verdict::Frame,
@@ -142,6 +148,10 @@ impl Framer {
                 _ => Verdict::No,
             };
         }
+        self.judge_body(bytes, size)
+    }
+
+    fn judge_body(&mut self, bytes: &[u8], size: usize) -> Verdict {
         let body = &bytes[Frame::PREFIX..size.min(bytes.len())];
         let Some(credit) = self.credit.checked_sub(body.len()) else {
             return Verdict::No;

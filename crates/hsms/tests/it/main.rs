@@ -6,3 +6,7 @@ mod link;
 mod machine;
 mod model;
 mod support;
+#[cfg(feature = "trace")]
+mod trace_captures;
+#[cfg(feature = "trace")]
+mod trace_logs;

@@ -1,3 +1,4 @@
 //! `tercet secs`, as users call it.
 mod codec;
 mod live;
+mod trace;

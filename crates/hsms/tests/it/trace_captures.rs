@@ -1,0 +1,569 @@
+//! Captures that are written here, packet by packet.
+
+use fastrand::Rng;
+use tercet_hsms::trace::{Event, Trace, What, Writer};
+use tercet_secs::sml::{Options, Reader, Style};
+use tercet_secs::{Catalog, Header, Item, Message, SessionType, list};
+
+const HOST: usize = 0;
+const TOOL: usize = 1;
+const SYN: u8 = 0x02;
+const ACK: u8 = 0x10;
+const FIN: u8 = 0x11;
+
+/// Makes IPv4 packets. The host's numbers wrap around soon after the start.
+struct Tcp {
+    ports: [u16; 2],
+    next: [u32; 2],
+}
+
+impl Tcp {
+    fn new(host_port: u16) -> Self {
+        Self {
+            ports: [host_port, 61234],
+            next: [u32::MAX - 40, 7000],
+        }
+    }
+
+    fn packet(&mut self, side: usize, flags: u8, payload: &[u8]) -> Vec<u8> {
+        let (from, to) = (1 + side as u8, 2 - side as u8);
+        let mut packet = vec![
+            0x45, 0, 0, 0, 0, 0, 0x40, 0, 64, 6, 0, 0, 192, 0, 2, from, 192, 0, 2, to,
+        ];
+        packet[2..4].copy_from_slice(&(40 + payload.len() as u16).to_be_bytes());
+        packet.extend(
+            [self.ports[side], self.ports[1 - side]]
+                .map(u16::to_be_bytes)
+                .concat(),
+        );
+        packet.extend(
+            [self.next[side], self.next[1 - side]]
+                .map(u32::to_be_bytes)
+                .concat(),
+        );
+        packet.extend([0x50, flags, 0xFF, 0xFF, 0, 0, 0, 0]);
+        packet.extend(payload);
+        self.next[side] =
+            self.next[side].wrapping_add(payload.len() as u32 + u32::from(flags & 3 != 0));
+        packet
+    }
+
+    fn open(&mut self) -> Vec<Vec<u8>> {
+        vec![
+            self.packet(HOST, SYN, &[]),
+            self.packet(TOOL, SYN | ACK, &[]),
+        ]
+    }
+
+    /// A packet for each line: `H` or `E`, the system bytes, and SML.
+    fn talk(&mut self, script: &str) -> Vec<Vec<u8>> {
+        let line = |line: &str| {
+            let [side, system_bytes, sml] = line.trim().splitn(3, ' ').collect::<Vec<_>>()[..]
+            else {
+                panic!("{line}")
+            };
+            let message = Message {
+                system_bytes: system_bytes.parse().unwrap(),
+                ..sml.parse().unwrap()
+            };
+            self.packet(usize::from(side == "E"), ACK, &frame(&message))
+        };
+        script.trim().lines().map(line).collect()
+    }
+}
+
+fn frame(message: &Message) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    message.encode_frame_into(0, &mut bytes).unwrap();
+    bytes
+}
+
+fn control(kind: SessionType) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    Header::control(kind, 1).encode_into(0, &mut bytes).unwrap();
+    bytes
+}
+
+/// One packet each millisecond.
+fn pcap_of(link_type: u32, packets: &[Vec<u8>]) -> Vec<u8> {
+    let mut file = [0xA1B2_C3D4, 0x0002_0004, 0, 0, 65535, link_type]
+        .map(u32::to_be_bytes)
+        .concat();
+    for (index, packet) in (0..).zip(packets) {
+        let length = packet.len() as u32;
+        file.extend(
+            [
+                1_800_000_000 + index / 1000,
+                index % 1000 * 1000,
+                length,
+                length,
+            ]
+            .map(u32::to_be_bytes)
+            .concat(),
+        );
+        file.extend(packet);
+    }
+    file
+}
+
+fn pcap(packets: &[Vec<u8>]) -> Vec<u8> {
+    pcap_of(101, packets)
+}
+
+/// The same times, counted in nanoseconds.
+fn pcapng(packets: &[Vec<u8>]) -> Vec<u8> {
+    let words = |words: &[u32]| {
+        words
+            .iter()
+            .flat_map(|word| word.to_le_bytes())
+            .collect::<Vec<_>>()
+    };
+    let block = |kind: u32, mut body: Vec<u8>| {
+        body.resize(body.len().next_multiple_of(4), 0);
+        let length = body.len() as u32 + 12;
+        [words(&[kind, length]), body, words(&[length])].concat()
+    };
+    let mut file = block(0x0A0D_0D0A, words(&[0x1A2B_3C4D, 1, u32::MAX, u32::MAX]));
+    file.extend(block(1, words(&[101, 0, 0x0001_0009, 9, 0])));
+    for (index, packet) in (0..).zip(packets) {
+        let (time, length) = (
+            1_800_000_000_000_000_000_u64 + index * 1_000_000,
+            packet.len() as u32,
+        );
+        file.extend(block(
+            6,
+            [
+                words(&[0, (time >> 32) as u32, time as u32, length, length]),
+                packet.clone(),
+            ]
+            .concat(),
+        ));
+    }
+    file
+}
+
+pub fn events(file: &[u8]) -> Vec<Event> {
+    Trace::new(file, Catalog::standard())
+        .unwrap()
+        .map(Result::unwrap)
+        .collect()
+}
+
+pub fn sml(file: &[u8]) -> String {
+    let mut writer = Writer::new(
+        Catalog::standard(),
+        Style {
+            one_line: true,
+            encoding: None,
+        },
+    );
+    let mut text = Vec::new();
+    events(file)
+        .iter()
+        .for_each(|event| writer.sml(event, &mut text));
+    String::from_utf8(text).unwrap()
+}
+
+/// Each event in a few words, with the place of the request that it answers.
+pub fn outline(file: &[u8]) -> Vec<String> {
+    let line = |event: &Event| {
+        let answers = event
+            .answers
+            .map(|answer| format!(" for {}", answer.place.parts().1))
+            .unwrap_or_default();
+        match (&event.what, event.header()) {
+            (What::Message { .. } | What::Control(_), Some(header)) => {
+                format!("{} {header}{answers}", event.direction())
+            }
+            (What::Lost(count), _) => format!("lost {count}"),
+            (what, Some(header)) => format!("{} {header}", what.name()),
+            (what, None) => what.name().to_owned(),
+        }
+    };
+    events(file).iter().map(line).collect()
+}
+
+pub fn messages(file: &[u8]) -> Vec<Message> {
+    let message = |event: Event| match event.what {
+        What::Message { message, .. } => Some(message),
+        _ => None,
+    };
+    events(file).into_iter().filter_map(message).collect()
+}
+
+fn session() -> Vec<Vec<u8>> {
+    let mut tcp = Tcp::new(40000);
+    let mut packets = tcp.open();
+    packets.push(tcp.packet(HOST, ACK, &control(SessionType::SelectReq)));
+    packets.push(tcp.packet(TOOL, ACK, &control(SessionType::SelectRsp)));
+    // Both sides use the same system bytes, and the replies come in the other order.
+    packets.extend(tcp.talk(
+        "
+        H 5 S1F1 W
+        E 5 S1F1 W
+        H 6 S1F99 W
+        H 7 S2F17 W
+        H 8 S1F17 W
+        E 8 S1F0
+        E 9 S9F5 <B 0 0 0x81 99 0 0 0 0 0 6>
+        H 5 S1F2 <L>
+        E 5 S1F2 <L <A 'ETCH-9'> <A '1'>>",
+    ));
+    packets.extend([tcp.packet(HOST, FIN, &[]), tcp.packet(TOOL, FIN, &[])]);
+    packets
+}
+
+#[test]
+fn replies_aborts_and_reports_are_paired_with_their_requests() {
+    let expected = [
+        "opened",
+        "H->E Select.req",
+        "E->H Select.rsp status 0 for 3",
+        "H->E S1F1 W",
+        "E->H S1F1 W",
+        "H->E S1F99 W",
+        "H->E S2F17 W",
+        "H->E S1F17 W",
+        "E->H S1F0 for 9",
+        "E->H S9F5 for 7",
+        "H->E S1F2 for 6",
+        "E->H S1F2 for 5",
+        "unanswered S2F17 W",
+        "closed",
+    ];
+    assert_eq!(outline(&pcap(&session())), expected);
+    let last = "2027-01-15T08:00:00.012000Z E->H S1F2 /* On-line data; link 1, device 0, system 5, packet 13; answers S1F1 W of packet 5 after 8.000 ms */";
+    assert!(
+        sml(&pcap(&session())).contains(last),
+        "{}",
+        sml(&pcap(&session()))
+    );
+}
+
+#[test]
+fn every_file_layout_and_link_layer_reads_the_same() {
+    let expected = sml(&pcap(&session()));
+    assert_eq!(sml(&pcapng(&session())), expected);
+    let tagged = [&[0; 12][..], &[0x81, 0, 0, 5, 8, 0]].concat();
+    let (cooked, cooked2) = (
+        [&[0; 14][..], &[8, 0]].concat(),
+        [&[8, 0][..], &[0; 18]].concat(),
+    );
+    for (link_type, header) in [
+        (0, vec![2, 0, 0, 0]),
+        (1, tagged),
+        (113, cooked),
+        (276, cooked2),
+    ] {
+        // Ethernet pads short packets.
+        let packets: Vec<_> = session()
+            .into_iter()
+            .map(|ip| [header.clone(), ip, vec![0; 6]].concat())
+            .collect();
+        assert_eq!(sml(&pcap_of(link_type, &packets)), expected, "{link_type}");
+    }
+    let over_ipv6 = |ip: Vec<u8>| {
+        [
+            &[0x60, 0, 0, 0, 0, ip.len() as u8 - 20, 6, 64][..],
+            &[0; 15],
+            &ip[15..16],
+            &[0; 15],
+            &ip[19..],
+        ]
+        .concat()
+    };
+    assert_eq!(
+        outline(&pcap(
+            &session().into_iter().map(over_ipv6).collect::<Vec<_>>()
+        )),
+        outline(&pcap(&session()))
+    );
+    let radio = pcap_of(127, &session());
+    let error = Trace::new(&radio[..], Catalog::standard())
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap_err();
+    assert!(error.to_string().contains("link type 127"));
+}
+
+#[test]
+fn the_output_reads_back_as_sml_and_as_a_log() {
+    let (capture, text) = (pcap(&session()), sml(&pcap(&session())));
+    let entries: Vec<_> = Reader::new(&text, &Options::default())
+        .map(Result::unwrap)
+        .collect();
+    assert_eq!(
+        entries
+            .iter()
+            .filter(|entry| entry.name().ends_with("H->E"))
+            .count(),
+        5
+    );
+    assert_eq!(messages(text.as_bytes()), messages(&capture));
+}
+
+fn reports(count: u32) -> Vec<Message> {
+    let report = |number| Message {
+        system_bytes: number,
+        ..Message::request(
+            6,
+            11,
+            list![
+                number,
+                10_u32,
+                list![list![1_u8, Item::list(0..number % 40)]]
+            ],
+        )
+    };
+    (0..count).map(report).collect()
+}
+
+#[test]
+fn segments_cut_repeated_and_shuffled_give_the_same_messages() {
+    let sent = reports(1000);
+    let stream: Vec<u8> = sent.iter().flat_map(frame).collect();
+    for seed in 0..8 {
+        let (mut rng, mut tcp) = (Rng::with_seed(seed), Tcp::new(40000));
+        let opening = tcp.open();
+        let (mut packets, mut start, first) = (Vec::new(), 0, tcp.next[HOST]);
+        while start < stream.len() {
+            let end = stream
+                .len()
+                .min(start + rng.usize(1..[4, 300][seed as usize / 2 % 2]));
+            // Some segments repeat bytes of the ones before them.
+            let from = start.saturating_sub([0, 0, 0, 20][rng.usize(..4)]);
+            tcp.next[HOST] = first.wrapping_add(from as u32);
+            packets.extend(vec![
+                tcp.packet(HOST, ACK, &stream[from..end]);
+                1 + usize::from(rng.u8(..8) == 0)
+            ]);
+            start = end;
+        }
+        packets.chunks_mut(6).for_each(|nearby| rng.shuffle(nearby));
+        let packets = if seed % 2 == 0 {
+            [opening, packets].concat()
+        } else {
+            packets
+        };
+        assert!(messages(&pcap(&packets)) == sent, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_reply_that_overtakes_its_request_still_follows_it() {
+    let mut tcp = Tcp::new(40000);
+    let mut packets = [tcp.open(), tcp.talk("H 1 S1F17 W\nE 1 S1F18 <B 0>")].concat();
+    packets.swap(2, 3);
+    assert_eq!(
+        outline(&pcap(&packets)),
+        ["opened", "H->E S1F17 W", "E->H S1F18 for 4"]
+    );
+}
+
+#[test]
+fn a_capture_may_start_at_any_byte() {
+    let sent = &reports(40)[37..];
+    let stream: Vec<u8> = sent.iter().flat_map(frame).collect();
+    for start in 1..frame(&sent[0]).len() {
+        let mut tcp = Tcp::new(40000);
+        let packets: Vec<_> = stream[start..]
+            .chunks(50)
+            .map(|piece| tcp.packet(TOOL, ACK, piece))
+            .collect();
+        assert_eq!(messages(&pcap(&packets)), sent[1..]);
+        assert_eq!(
+            outline(&pcap(&packets))[1],
+            format!("lost {}", frame(&sent[0]).len() - start)
+        );
+    }
+}
+
+#[test]
+fn a_missing_segment_costs_only_its_message() {
+    let (sent, mut tcp) = (reports(3000), Tcp::new(40000));
+    let mut packets = tcp.open();
+    for report in &sent {
+        packets.extend(
+            frame(report)
+                .chunks(100)
+                .map(|piece| tcp.packet(TOOL, ACK, piece)),
+        );
+        if report.system_bytes == 39 {
+            packets.remove(packets.len() - 2);
+        }
+        packets.push(tcp.packet(HOST, ACK, &frame(&report.reply(Item::binary([0])))));
+    }
+    let lines = outline(&pcap(&packets));
+    let lost = format!("lost {}", frame(&sent[39]).len());
+    let unusual: Vec<_> = lines
+        .iter()
+        .filter(|line| !line.contains(" W") && !line.contains(" for "))
+        .collect();
+    assert_eq!(
+        (lines.len(), unusual),
+        (
+            6001,
+            vec![&"opened".to_owned(), &"H->E S6F12".to_owned(), &lost]
+        )
+    );
+}
+
+#[test]
+fn a_bad_body_spoils_only_its_own_frame() {
+    let mut tcp = Tcp::new(40000);
+    let mut packets = [tcp.open(), tcp.talk("H 1 S1F17 W\nE 1 S1F18 <B 0>")].concat();
+    packets.push(tcp.packet(
+        HOST,
+        ACK,
+        b"\0\0\0\x0F\0\0\x81\x03\0\0\0\0\0\x02\x01\x02\xA5\x01\x05",
+    ));
+    packets.extend(tcp.talk("E 9 S9F7 <B 0 0 0x81 3 0 0 0 0 0 2>"));
+    packets.push(tcp.packet(HOST, ACK, &[0xFF; 20]));
+    packets.extend(tcp.talk("H 3 S1F15 W"));
+    assert_eq!(
+        outline(&pcap(&packets))[3..],
+        [
+            "malformed S1F3 W",
+            "E->H S9F7 for 5",
+            "lost 20",
+            "H->E S1F15 W",
+            "unanswered S1F15 W"
+        ]
+    );
+}
+
+#[test]
+fn other_protocols_are_not_taken_for_hsms() {
+    let (mut rng, mut tcp) = (Rng::with_seed(1), Tcp::new(443));
+    // Small big-endian integers, as in NFS, come closest to a frame's header.
+    let mut noise = |index: usize| -> Vec<u8> {
+        let word = |_| {
+            if index.is_multiple_of(2) {
+                rng.u32(..)
+            } else {
+                [0, 10, rng.u32(..600)][rng.usize(..3)] | 0x100 & rng.u32(..)
+            }
+        };
+        (0..300).map(word).flat_map(u32::to_be_bytes).collect()
+    };
+    let packets: Vec<_> = (0..200)
+        .map(|index| tcp.packet(index / 2 % 2, ACK, &noise(index)))
+        .collect();
+    assert_eq!(outline(&pcap(&packets)), [""; 0]);
+}
+
+#[test]
+fn values_are_labelled_by_the_definition_in_force() {
+    let report = "E 9 S6F11 <L <U1 0> <U2 50> <L <L <U4 1> <L <L <U1 0>> <A 'x'>>>>>";
+    let (mut first, mut second) = (Tcp::new(40000), Tcp::new(40001));
+    let mut packets = first.open();
+    packets.extend(first.talk(&format!(
+        "{report}
+        H 1 S2F33 W <L <U1 0> <L <L <U1 1> <L <U2 301> <A 'LOT'>>>>>
+        E 1 S2F34 <B 0>
+        H 2 S2F33 W <L <U1 0> <L <L <U1 1> <L <U2 7> <U2 8>>>>>
+        E 2 S2F34 <B 3>
+        {report}
+        E 3 S1F12 <L <L <U4 301> <A 'Slots'> <A>>>
+        E 4 S1F24 <L <L <U4 50> <A 'Loaded'> <L>>>"
+    )));
+    packets.extend(second.open());
+    packets.extend(second.talk(&format!(
+        "{report}
+        H 5 S1F3 W <L <U2 301>>
+        E 5 S1F4 <L <U1 2>>
+        H 6 S2F33 W <L <U1 0> <L>>
+        E 6 S2F34 <B 0>
+        {report}"
+    )));
+    let text = sml(&pcap(&packets));
+    let lines: Vec<_> = text
+        .lines()
+        .filter(|line| line.contains("E->H S6F11"))
+        .collect();
+    let expected = [
+        ["/* V */", "\"x\"> /* V */"],
+        ["/* VID 301 */", "\"x\"> /* VID LOT */"],
+        ["/* VID 301 Slots */", "/* CEID Loaded */"],
+        ["/* V */", "\"x\"> /* V */"],
+    ];
+    assert_eq!(lines.len(), expected.len());
+    for (line, labels) in lines.iter().zip(expected) {
+        assert!(labels.iter().all(|label| line.contains(label)), "{line}");
+    }
+    assert!(text.contains("<U1 [1] 2> /* VID 301 Slots */"), "{text}");
+}
+
+#[test]
+fn a_reused_port_is_a_new_link_and_a_late_repeat_is_not() {
+    let mut again = Tcp {
+        next: [5, 5],
+        ..Tcp::new(40000)
+    };
+    let packets = [
+        session(),
+        vec![session()[4].clone()],
+        again.open(),
+        again.talk("H 1 S1F15"),
+    ]
+    .concat();
+    assert_eq!(
+        outline(&pcap(&packets))[13..],
+        ["closed", "opened", "H->E S1F15"]
+    );
+}
+
+#[test]
+fn a_file_cut_short_gives_what_it_has_and_says_so() {
+    for file in [pcap(&session()), pcapng(&session())] {
+        let lines = outline(&file[..file.len() - 5]);
+        assert_eq!((lines.len(), lines[13].as_str()), (14, "malformed"));
+    }
+}
+
+/// `TERCET_FUZZ=100` runs longer.
+#[test]
+fn damage_never_panics() {
+    let sample = |name| {
+        std::fs::read(format!(
+            "{}/../../samples/secs/{name}",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+        .unwrap()
+    };
+    let files = [
+        pcap(&session()),
+        pcapng(&session()),
+        sample("etcher.pcap"),
+        sample("host.log"),
+    ];
+    let (mut rng, mut text) = (Rng::with_seed(2), Vec::new());
+    let mut writer = Writer::new(Catalog::standard(), Style::default());
+    for round in 0..8000 * std::env::var("TERCET_FUZZ").map_or(1, |factor| factor.parse().unwrap())
+    {
+        let mut file: Vec<u8> = files[round % 4].clone();
+        for _ in 0..rng.usize(1..6) {
+            let (at, from) = (rng.usize(..file.len()), rng.usize(..file.len() - 8));
+            match rng.u8(..8) {
+                0 => drop(file.splice(at..at, file[from..from + rng.usize(..8)].to_vec())),
+                1 => file[at] = [0, 0xFF, 0x80][rng.usize(..3)],
+                2 | 3 => file[at] = file[from],
+                _ => file[at] ^= 1 << rng.u8(..8),
+            }
+        }
+        let Ok(trace) = Trace::new(&file[..], Catalog::standard()) else {
+            continue;
+        };
+        text.clear();
+        trace
+            .flatten()
+            .for_each(|event| writer.sml(&event, &mut text));
+        text.extend(b"S1F1.");
+        assert!(
+            Reader::new(&text, &Options::default()).all(|entry| entry.is_ok()),
+            "{}",
+            String::from_utf8_lossy(&text)
+        );
+    }
+}
