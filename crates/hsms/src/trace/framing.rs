@@ -6,6 +6,8 @@ use tercet_secs::{ErrorKind, Format, Frame, Header, ItemRef, SessionType};
 const MAX_FRAME: usize = 64 << 20;
 /// The longest frame of an unknown type that is taken for a frame rather than for lost framing.
 const MAX_ODD_FRAME: usize = 4096;
+/// The size from which a sound frame does not arise by chance.
+const CONVINCING: usize = Frame::PREFIX + 12;
 /// Where the PType lies, a zero that every frame has.
 const PTYPE: usize = 8;
 
@@ -124,34 +126,33 @@ impl Framer {
         rest
     }
 
-    /// Whether a frame starts `bytes`. A sound body is proof enough. A frame without one is only
-    /// 14 bytes, which other data can resemble, so it must also lie where frames do.
+    /// Whether a frame starts `bytes`. A long, sound body is proof enough. Other data can resemble
+    /// a short frame, so that must also lie where frames do.
     fn judge(&mut self, bytes: &[u8], aligned: bool, known: bool) -> Verdict {
-        let Some((size, header)) = prefix(bytes).filter(|&(size, header)| is_usual(size, header))
-        else {
+        let usual = |bytes| prefix(bytes).filter(|&(size, header)| is_usual(size, header));
+        let Some((size, header)) = usual(bytes) else {
             return Verdict::No;
         };
-        if size == Frame::PREFIX {
-            let after = &bytes[size..];
-            let followed = match prefix(after).filter(|&(size, header)| is_usual(size, header)) {
-                Some((Frame::PREFIX, next)) => {
-                    known || aligned || next.session_id == 0xFFFF || after.len() == Frame::PREFIX
-                }
-                Some((size, _)) => !matches!(self.judge_body(after, size), Verdict::No),
-                None => false,
-            };
-            let distinctive = !header.is_data() && header.session_id == 0xFFFF;
-            return match after.len() {
-                _ if distinctive || followed => Verdict::Frame,
-                0 if aligned || known => Verdict::Frame,
-                0..Frame::PREFIX => Verdict::Needs(2 * Frame::PREFIX),
-                _ => Verdict::No,
-            };
+        let verdict = self.judge_body(bytes, size);
+        let distinctive = size >= CONVINCING || !header.is_data() && header.session_id == 0xFFFF;
+        if distinctive || !matches!(verdict, Verdict::Frame) {
+            return verdict;
         }
-        self.judge_body(bytes, size)
+        let after = &bytes[size..];
+        match (after.len(), usual(after)) {
+            (0, _) if aligned || known => Verdict::Frame,
+            (0..Frame::PREFIX, _) => Verdict::Needs(size + Frame::PREFIX),
+            (_, Some((next, _))) if !matches!(self.judge_body(after, next), Verdict::No) => {
+                Verdict::Frame
+            }
+            _ => Verdict::No,
+        }
     }
 
     fn judge_body(&mut self, bytes: &[u8], size: usize) -> Verdict {
+        if size == Frame::PREFIX {
+            return Verdict::Frame;
+        }
         let body = &bytes[Frame::PREFIX..size.min(bytes.len())];
         let Some(credit) = self.credit.checked_sub(body.len()) else {
             return Verdict::No;

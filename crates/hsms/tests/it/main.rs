@@ -10,3 +10,5 @@ mod support;
 mod trace_captures;
 #[cfg(feature = "trace")]
 mod trace_logs;
+#[cfg(feature = "trace")]
+mod trace_support;

@@ -1,6 +1,6 @@
 use tercet_secs::list;
 
-use crate::trace_captures::{events, messages, outline, sml};
+use crate::trace_support::{events, messages, outline, sml};
 
 const SAMPLE: &str = include_str!("../../../../samples/secs/host.log");
 

@@ -119,7 +119,9 @@ impl<'a> Cursor<'a> {
             rest @ ([b'*' | b'#', ..] | [b'/', b'/', ..]) => {
                 memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
             }
-            [b'/', b'*', rest @ ..] => match memchr::memmem::find(rest, b"*/") {
+            [b'/', b'*', rest @ ..] => match memchr::memchr_iter(b'*', rest)
+                .find(|&star| rest.get(star + 1) == Some(&b'/'))
+            {
                 Some(length) => length + 4,
                 None => {
                     let message = "unterminated comment: no */ follows";
