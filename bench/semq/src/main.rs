@@ -76,7 +76,7 @@ fn main() -> Result<()> {
 
     let mut times = json!({"sha256": best(|| Sha256::digest(&file))});
     let mut floats = vectors.clone();
-    times["fill"] = json!(best(|| black_box(&mut floats).fill(0.0)));
+    times["fill"] = json!(best(|| black_box(&mut floats).fill(1.5)));
     drop(floats);
     for threads in [1, 2] {
         let engine = Engine::new()

@@ -35,6 +35,8 @@ impl SimdLevel {
             .flatten()
             .map(Self),
         );
+        #[cfg(feature = "portable")]
+        levels.push(Self(Level::fallback()));
         levels.dedup_by_key(|level| level.name());
         levels
     }

@@ -42,6 +42,7 @@ impl IdSlice<'_> {
         let (ours, theirs) = (self.slice(0..length), other.slice(0..length));
         let mut pairs = ours.words.iter().zip(theirs.words);
         let first_difference = match self.kind() {
+            IdKind::U64 if ours.words == theirs.words => None,
             IdKind::U64 => pairs.position(|(a, b)| a != b),
             IdKind::Utf8
                 if ours.text() == theirs.text()
@@ -73,14 +74,8 @@ impl IdSlice<'_> {
             return self.to_ids();
         };
         let mut ids = Ids::new(self.kind());
-        ids.words.reserve(order.len());
         ids.text.reserve(self.text().len());
-        for (place, &row) in order.iter().enumerate() {
-            if let (IdKind::Utf8, Some(&ahead)) = (self.kind(), order.get(place + 8)) {
-                prefetch(self.bytes(ahead).as_ptr());
-            }
-            ids.push(self.get(row));
-        }
+        ids.gather(self, order);
         ids
     }
 
@@ -130,6 +125,22 @@ impl IdSlice<'_> {
 }
 
 impl Ids {
+    /// Appends the ids at `indices` of `source`.
+    pub(crate) fn gather(&mut self, source: IdSlice<'_>, indices: &[usize]) {
+        if let Some(numbers) = source.as_u64() {
+            return self
+                .words
+                .extend(indices.iter().map(|&index| numbers[index]));
+        }
+        self.words.reserve(indices.len());
+        for (place, &index) in indices.iter().enumerate() {
+            if let Some(&ahead) = indices.get(place + 8) {
+                prefetch(source.bytes(ahead).as_ptr());
+            }
+            self.push(source.get(index));
+        }
+    }
+
     /// The distinct ids, in ascending order.
     pub fn to_sorted_set(&self) -> Ids {
         let mut distinct: Vec<Id<'_>> = self.iter().collect();

@@ -11,9 +11,9 @@ use crate::{Config, Counts, Result, SimdLevel, State, kernels};
 
 const STRETCHES: u64 = 100;
 
-/// Each suspect is compared with every row of the reference. This many bytes of that take about a
-/// second, and decide how many suspects are kept.
-const SEARCH_BYTES: u64 = 16 << 30;
+/// Each suspect is compared with every row of the reference. This many bytes of that take a few
+/// tenths of a second, and decide how many suspects are kept.
+const SEARCH_BYTES: u64 = 8 << 30;
 
 /// The changes in a run of the reference's rows, in id order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

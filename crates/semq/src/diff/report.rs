@@ -143,14 +143,24 @@ impl Lists {
     }
 
     fn record_changed(&mut self, run: &Run<'_>, above: u32) {
-        let mut start = 0;
-        for group in run.hammings.chunk_by(|&a, &b| (a > above) == (b > above)) {
-            if group[0] > above {
-                self.changed
-                    .append(run.ids.slice(start..start + group.len()));
-                self.hammings.extend_from_slice(group);
+        let listed = run
+            .hammings
+            .iter()
+            .filter(|&&hamming| hamming > above)
+            .count();
+        if listed == run.hammings.len() {
+            self.changed.append(run.ids);
+            self.hammings.extend_from_slice(run.hammings);
+        } else if listed > 0 {
+            // Which rows changed is unpredictable, so they are picked without a branch.
+            let (mut picked, mut count) = (vec![0; listed + 1], 0);
+            for (index, &hamming) in run.hammings.iter().enumerate() {
+                picked[count] = index;
+                count += usize::from(hamming > above);
             }
-            start += group.len();
+            self.changed.gather(run.ids, &picked[..listed]);
+            self.hammings
+                .extend(picked[..listed].iter().map(|&index| run.hammings[index]));
         }
     }
 

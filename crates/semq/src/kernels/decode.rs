@@ -90,16 +90,17 @@ fn look_up<const N: usize>(
 ) {
     // Only AVX-512 permutes 128 bytes in one instruction; elsewhere plain loads are faster.
     let fits = config.alphabet() as usize * 4 * N <= 2 * BLOCK && simd.name() == "avx512";
-    let done = if fits {
-        symbols.len() / BLOCK * BLOCK
+    let blocks = if fits {
+        symbols.as_chunks::<BLOCK>().0
     } else {
-        0
+        &[]
     };
+    let rest = &symbols[blocks.len() * BLOCK..];
+    let (out, out_rest) = out.split_at_mut(blocks.len() * BLOCK * N);
     if fits {
-        dispatch!(simd.0, simd => permute(simd, table, &symbols[..done], out));
+        dispatch!(simd.0, simd => permute(simd, table, blocks, out));
     }
-    let (symbols, out) = (&symbols[done..], &mut out[done * N..]);
-    for (unit, &symbol) in out.as_chunks_mut().0.iter_mut().zip(symbols) {
+    for (unit, &symbol) in out_rest.as_chunks_mut().0.iter_mut().zip(rest) {
         *unit = table[usize::from(symbol)];
     }
 }
@@ -109,7 +110,7 @@ fn look_up<const N: usize>(
 fn permute<S: Simd, const N: usize>(
     simd: S,
     table: &[[f32; N]; 256],
-    symbols: &[u8],
+    blocks: &[[u8; BLOCK]],
     out: &mut [f32],
 ) {
     let size = 4 * N;
@@ -121,7 +122,7 @@ fn permute<S: Simd, const N: usize>(
     let unit_of_byte = u8x64::from_fn(simd, |byte| (byte / size) as u8);
     let place_in_unit = u8x64::from_fn(simd, |byte| (byte % size) as u8);
     let out = bytemuck::cast_slice_mut::<f32, u8>(out).chunks_exact_mut(size * BLOCK);
-    for (block, out) in symbols.as_chunks::<BLOCK>().0.iter().zip(out) {
+    for (block, out) in blocks.iter().zip(out) {
         let offsets = u8x64::load_array_ref(simd, block) << size.ilog2();
         for (index, out) in out.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
             let bytes =

@@ -15,6 +15,10 @@ const LANES: usize = 16;
 /// Adding 2^52 rounds a small binary64 to an integer, ties to even, and leaves it in the low bits.
 const TO_LOW_BITS: f64 = (1u64 << 52) as f64;
 
+/// For the lanes past a row's end: too small to count in the norm, and unlike zeros, a pair that
+/// is not on the edge of a sector.
+const FILLER: [f32; 2] = [1e-12, 3.7e-13];
+
 /// Packs the rows of `vectors` that `order` names, or else all of them, into `out`.
 /// An error's row is an index into `vectors`.
 pub(crate) fn encode(
@@ -75,8 +79,7 @@ impl Job<'_> {
         let packing = Packing::new(simd, self.config.bits_per_unit());
         let (whole_blocks, tail) = (dim / FLOATS, dim % FLOATS);
         let tail_symbols = u8x64::from_slice(simd, keep_first(self.config.units_per_row() % BLOCK));
-        let tail_floats: [u32; FLOATS] =
-            std::array::from_fn(|lane| u32::from(lane < tail).wrapping_neg());
+
         let surely_admitted = surely_admitted(dim);
         let rows_ahead = 1024usize.div_ceil(dim);
         let mut spare = [0.0; FLOATS];
@@ -101,10 +104,7 @@ impl Job<'_> {
             if tail > 0 {
                 prefetch_floats::<FLOATS>(ahead.wrapping_add(whole_blocks * FLOATS));
                 let floats = window(vector, whole_blocks * FLOATS, &mut spare);
-                let mut kept = [0.0; FLOATS];
-                for lane in 0..FLOATS {
-                    kept[lane] = f32::from_bits(floats[lane].to_bits() & tail_floats[lane]);
-                }
+                let kept = first_floats(simd, floats, tail);
                 let symbols = block(simd, rule, &kept, &mut squares) & tail_symbols;
                 packing.store(symbols, &mut out[whole_blocks * packing.stride()..]);
             }
@@ -134,6 +134,26 @@ impl Job<'_> {
 /// The margin allows twice that, which also covers underflow and the ordered sum's own error.
 fn surely_admitted(dim: usize) -> f32 {
     NORM_WINDOW as f32 - (dim / 64 + 10) as f32 * f32::EPSILON
+}
+
+/// `floats` with all but the first `count` replaced by the filler.
+#[inline(always)]
+fn first_floats<S: Simd, const FLOATS: usize>(
+    simd: S,
+    floats: &[f32; FLOATS],
+    count: usize,
+) -> [f32; FLOATS] {
+    let lanes = i32x16::from_fn(simd, |lane| lane as i32);
+    let filler = f32x16::from_fn(simd, |lane| FILLER[lane % 2]);
+    let mut kept = [0.0; FLOATS];
+    for start in (0..FLOATS).step_by(LANES) {
+        let values = f32x16::from_slice(simd, &floats[start..][..LANES]);
+        let is_kept = lanes.simd_lt(count as i32 - start as i32);
+        is_kept
+            .select(values, filler)
+            .store_slice(&mut kept[start..][..LANES]);
+    }
+    kept
 }
 
 #[inline(always)]

@@ -5,7 +5,6 @@
 
 use fearless_simd::{dispatch, prelude::*, u8x64, u64x8};
 
-use super::window;
 use crate::memory::prefetch;
 use crate::{Config, SimdLevel};
 
@@ -65,22 +64,35 @@ impl Hamming {
         b: &[u8],
         out: &mut [u32],
     ) {
-        let (mut spare_a, mut spare_b) = ([0; BYTES + 1], [0; BYTES + 1]);
+        // A row is read to the end of its last vector, and one byte more.
+        let reach = self.unit_starts.len() + 1;
+        let (mut spare_a, mut spare_b) = (Vec::new(), Vec::new());
+        let starts = self.unit_starts.as_chunks::<BYTES>().0;
         for (row, distance) in out.iter_mut().enumerate() {
+            let a = padded(&a[row * a_stride..], reach, &mut spare_a);
+            let b = padded(&b[row * self.width..], reach, &mut spare_b);
+            let here = a
+                .as_chunks::<BYTES>()
+                .0
+                .iter()
+                .zip(b.as_chunks::<BYTES>().0);
+            let later = a[1..]
+                .as_chunks::<BYTES>()
+                .0
+                .iter()
+                .zip(b[1..].as_chunks::<BYTES>().0);
             let mut counts = u64x8::splat(simd, 0);
-            for (index, starts) in self.unit_starts.as_chunks::<BYTES>().0.iter().enumerate() {
-                let a = window(a, row * a_stride + index * BYTES, &mut spare_a);
-                let b = window(b, row * self.width + index * BYTES, &mut spare_b);
-                prefetch(a.as_ptr().wrapping_add(2048));
-                prefetch(b.as_ptr().wrapping_add(2048));
-                let mut smeared = lanes(simd, a) ^ lanes(simd, b);
+            for ((here, later), starts) in here.zip(later).zip(starts) {
+                prefetch(here.0.as_ptr().wrapping_add(2048));
+                prefetch(here.1.as_ptr().wrapping_add(2048));
+                let mut smeared = lanes(simd, here.0) ^ lanes(simd, here.1);
                 if bits.is_power_of_two() {
                     for step in 0..bits.ilog2() {
                         smeared |= smeared >> (1 << step);
                     }
                 } else {
                     // A unit may straddle two lanes; reading one byte later brings its rest in.
-                    let (here, later) = (smeared, lanes(simd, &a[1..]) ^ lanes(simd, &b[1..]));
+                    let (here, later) = (smeared, lanes(simd, later.0) ^ lanes(simd, later.1));
                     for shift in 1..bits {
                         smeared |= (here >> shift) | (later << (8 - shift));
                     }
@@ -92,7 +104,18 @@ impl Hamming {
     }
 }
 
+/// The first `length` of `bytes`: in place if it has them, or else in `spare`, with any padding.
 #[inline(always)]
-fn lanes<S: Simd>(simd: S, bytes: &[u8]) -> u64x8<S> {
-    u8x64::from_slice(simd, &bytes[..BYTES]).bitcast()
+fn padded<'a>(bytes: &'a [u8], length: usize, spare: &'a mut Vec<u8>) -> &'a [u8] {
+    if bytes.len() >= length {
+        return &bytes[..length];
+    }
+    spare.resize(length, 0);
+    spare[..bytes.len()].copy_from_slice(bytes);
+    &spare[..length]
+}
+
+#[inline(always)]
+fn lanes<S: Simd>(simd: S, bytes: &[u8; BYTES]) -> u64x8<S> {
+    u8x64::load_array_ref(simd, bytes).bitcast()
 }
