@@ -25,10 +25,8 @@ impl<T> Default for Table<T> {
 
 /// Tools and hosts differ on whether 1001 is a number or text.
 pub(super) fn canonical(id: &Id) -> Id {
-    match id.as_int() {
-        Some(number) if matches!(id, Id::Int(_)) || id.to_string() == format!("{number}") => {
-            Id::Int(number)
-        }
+    match (id, id.as_int::<i128>()) {
+        (Id::Text(text), Some(number)) if **text == *number.to_string().as_bytes() => Id::Int(number),
         _ => id.clone(),
     }
 }

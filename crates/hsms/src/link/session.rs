@@ -3,11 +3,11 @@
 use std::io;
 use std::mem::MaybeUninit;
 use std::net::SocketAddr;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
 
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::sync::Notify;
 use tokio::time::{Instant, Sleep, sleep_until};
@@ -174,8 +174,17 @@ impl Session {
         machine: &mut Machine<Token>,
         now: std::time::Instant,
     ) -> bool {
+        let in_place = machine.receive_in_place(now, |frame, wanted| {
+            pin!((&mut self.stream).take(wanted as u64).read_buf(frame)).poll(context)
+        });
         let mut buffer = [MaybeUninit::uninit(); READ_SIZE];
-        match self.poll_read(context, &mut ReadBuf::uninit(&mut buffer)) {
+        let mut buffer = ReadBuf::uninit(&mut buffer);
+        let read = match in_place {
+            Some(Poll::Ready(Ok(1..))) => return true,
+            Some(ended) => ended.map_ok(|_| &[][..]),
+            None => self.poll_read(context, &mut buffer),
+        };
+        match read {
             Poll::Pending => return false,
             Poll::Ready(Ok([])) => machine.disconnected(None),
             Poll::Ready(Ok(bytes)) => machine.receive(bytes, now),

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use tercet_secs::{Frame, Header};
 
-use super::{Fault, HIGH_WATER, KEPT_CAPACITY, Machine, State};
+use super::{Fault, HIGH_WATER, Machine, State};
 use crate::Direction;
 use crate::error::error;
 
@@ -30,7 +30,7 @@ impl<T> Machine<T> {
             bytes = rest;
             if self.take_frames(&partial).is_empty() {
                 partial.clear();
-                partial.shrink_to(KEPT_CAPACITY);
+                
             }
             self.partial = partial;
         }
@@ -45,6 +45,29 @@ impl<T> Machine<T> {
                 "the peer keeps sending but does not read: {unsent} bytes wait for it"
             ));
         }
+    }
+
+    /// Lets `read` append the body of a long frame to the machine's own buffer, which saves a copy.
+    /// It may append as many bytes as it is told. Gives `None` if no long frame is arriving.
+    pub(crate) fn receive_in_place<R>(
+        &mut self,
+        now: Instant,
+        read: impl FnOnce(&mut Vec<u8>, usize) -> R,
+    ) -> Option<R> {
+        const WORTHWHILE: usize = 64 << 10;
+        let (length, _) = prefix(&self.partial).filter(|(_, header)| header.is_some())?;
+        let held = self.partial.len();
+        // The last byte takes the usual way. Memory follows what has come, not what is claimed.
+        let wanted = (length + 4 - held - 1).min(held.max(WORTHWHILE));
+        if wanted < WORTHWHILE {
+            return None;
+        }
+        self.partial.reserve(wanted);
+        let result = read(&mut self.partial, wanted);
+        if self.partial.len() > held {
+            self.note_life(now);
+        }
+        Some(result)
     }
 
     pub(super) fn mid_frame(&self) -> bool {

@@ -33,8 +33,6 @@ use crate::{Config, Direction, Error, Role};
 
 /// Unsent bytes from which [`Machine::has_room`] asks senders to wait.
 const HIGH_WATER: usize = 1 << 20;
-/// What a buffer keeps of its memory once a large frame has passed.
-const KEPT_CAPACITY: usize = 2 << 20;
 
 /// Where a connection stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -192,12 +190,8 @@ impl<T> Machine<T> {
     /// Notes that the socket took `count` bytes of the output. Call it with 0 if it took none.
     pub fn advance(&mut self, count: usize, now: Instant) {
         self.written = (self.written + count).min(self.output.len());
-        if self.written >= self.output().len() {
-            self.output.drain(..self.written);
-            self.written = 0;
-        }
-        if self.output.is_empty() {
-            self.output.shrink_to(KEPT_CAPACITY);
+        if self.output().is_empty() {
+            self.reclaim_output();
             self.last_written = None;
         } else if count > 0 || self.last_written.is_none() {
             self.last_written = Some(now);
@@ -369,7 +363,8 @@ impl<T> Machine<T> {
                 "{header} has {length} bytes; the frame limit is {limit}"
             ));
         }
-        let output = &mut self.output;
+        self.reclaim_output();
+let output = &mut self.output;
         header.encode_into(size, output).map_err(invalid)?;
         if let Some(body) = body {
             body.encode_into(output).map_err(invalid)?;
@@ -380,9 +375,17 @@ impl<T> Machine<T> {
     }
 
     fn write_control(&mut self, header: Header) {
-        let encoded = header.encode_into(0, &mut self.output);
+        self.reclaim_output();
+let encoded = header.encode_into(0, &mut self.output);
         encoded.expect("a frame with no body is never too long");
         self.tap(Direction::Sent, Frame { header, body: &[] });
+    }
+
+    /// Drops what has been written, once that outweighs what must move to take its place.
+    fn reclaim_output(&mut self) {
+        if self.written > 0 && self.written >= self.output().len() {
+            self.output.drain(..std::mem::take(&mut self.written));
+        }
     }
 
     fn tap(&self, direction: Direction, frame: Frame<'_>) {

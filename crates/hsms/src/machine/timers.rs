@@ -1,6 +1,6 @@
 //! T3, T6, T7, T8 and the link test, each with the likely cause of its expiry.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tercet_secs::{Header, SessionType};
 
@@ -11,6 +11,11 @@ use crate::error::{Error, error};
 /// How SECS-I opens a transfer.
 const ENQ: u8 = 5;
 
+/// What a buffer keeps of its memory once the link has been quiet for a while. Giving it back after
+/// every large frame would halve their rate.
+const KEPT_CAPACITY: usize = 256 << 10;
+const TRIM_AFTER: Duration = Duration::from_secs(2);
+
 #[derive(Clone, Copy)]
 enum Due {
     Reply,
@@ -19,6 +24,7 @@ enum Due {
     NextByte,
     Drain,
     Linktest,
+    Trim,
 }
 
 impl<T> Machine<T> {
@@ -41,7 +47,14 @@ impl<T> Machine<T> {
                      network",
                     self.config.t3
                 )),
-                Due::Linktest => drop(self.open_control(SessionType::LinktestReq, now)),
+                Due::Linktest => _ = self.open_control(SessionType::LinktestReq, now),
+                Due::Trim => {
+                    for buffer in [&mut self.partial, &mut self.output] {
+                        if is_oversized(buffer) {
+                            *buffer = Vec::new();
+                        }
+                    }
+                }
             }
         }
     }
@@ -76,6 +89,9 @@ impl<T> Machine<T> {
         }
         if let Some(last_written) = self.last_written {
             consider(last_written + config.t3, Due::Drain);
+        }
+        if is_oversized(&self.partial) || is_oversized(&self.output) {
+            consider(self.last_received + TRIM_AFTER, Due::Trim);
         }
         if !self.paused {
             if let Some(control) = &self.control {
@@ -171,4 +187,8 @@ impl<T> Machine<T> {
             }
         }
     }
+}
+
+fn is_oversized(buffer: &Vec<u8>) -> bool {
+    buffer.is_empty() && buffer.capacity() > KEPT_CAPACITY
 }

@@ -78,7 +78,7 @@ pub(super) fn alarm(body: &Item) -> Option<Alarm> {
 }
 
 impl Knowledge {
-    fn report(&self, body: &Item) -> Option<Event> {
+    fn report(&mut self, body: &Item) -> Option<Event> {
         let [_, event, reports] = parts(body)?;
         let event = event.as_id()?;
         let mut values = Vec::new();
@@ -87,7 +87,10 @@ impl Knowledge {
             let (id, items) = (id.as_id()?, items.as_list()?);
             let columns = self.reports.get(&canonical(&id));
             let columns = columns.filter(|columns| columns.len() == items.len());
-            label(&id, columns, items, &mut values);
+            match columns {
+                Some(columns) => label(columns, items, &mut values),
+                None => label(self.places(id, items.len()), items, &mut values),
+            }
         }
         let events = &self.directory.events;
         let name = events
@@ -107,13 +110,30 @@ impl Knowledge {
         let columns = self.traces.get(&canonical(&trace));
         let columns = columns.filter(|columns| items.len().is_multiple_of(columns.len()));
         let mut values = Vec::new();
-        label(&trace, columns, items, &mut values);
+        match columns {
+            Some(columns) => label(columns, items, &mut values),
+            None => label(&places(&trace, items.len()), items, &mut values),
+        }
         Some(Event::Sample(Sample {
             number: number.as_id()?.as_int()?,
             time: text(time),
             trace,
             values,
         }))
+    }
+
+    /// Labels by place for another's report. They are kept, as they cost more than the values.
+    fn places(&mut self, report: Id, count: usize) -> &Columns {
+        const MAX_KEPT: usize = 100_000;
+        let (kept, size) = &mut self.places;
+        if kept.get(&report).is_none_or(|columns| columns.len() < count) {
+            if *size > MAX_KEPT {
+                (*kept, *size) = Default::default();
+            }
+            *size += count + report.to_item().len() + 1;
+            kept.insert(report.clone(), places(&report, count));
+        }
+        &kept[&report]
     }
 
     /// The ids and labels of a report's or a trace's variables.
@@ -125,27 +145,28 @@ impl Knowledge {
                 .map(|entry| Arc::clone(&entry.name));
             let name = name.filter(|name| !name.is_empty());
             let label = name.unwrap_or_else(|| id.to_string().into());
-            (id, label)
+            (Some(id), label)
         };
         variables.into_iter().map(column).collect()
     }
 }
 
-pub(super) type Columns = Vec<(Id, Arc<str>)>;
+pub(super) type Columns = Vec<(Option<Id>, Arc<str>)>;
 
-fn label(owner: &Id, columns: Option<&Columns>, items: &[Item], values: &mut Vec<Value>) {
-    let mut columns = columns.into_iter().flatten().cycle();
-    let mut short_owner = None;
-    values.extend(items.iter().enumerate().map(|(place, item)| {
-        let (id, label) = match columns.next() {
-            Some((id, label)) => (Some(id.clone()), Arc::clone(label)),
-            None => {
-                // Cut, as a peer's text is repeated here for every value.
-                let owner = short_owner.get_or_insert_with(|| format!("{:.40}", owner.to_string()));
-                (None, format!("{owner}[{place}]").into())
-            }
-        };
-        let item = item.clone();
-        Value { label, id, item }
+/// Appends `items` as values of `columns`, which repeat if there are more items.
+fn label(columns: &Columns, items: &[Item], values: &mut Vec<Value>) {
+    let labelled = items.iter().zip(columns.iter().cycle());
+    values.reserve(items.len());
+    values.extend(labelled.map(|(item, (id, label))| Value {
+        label: Arc::clone(label),
+        id: id.clone(),
+        item: item.clone(),
     }));
+}
+
+/// Labels by place, for values whose variables are not known.
+fn places(owner: &Id, count: usize) -> Columns {
+    // Cut, as a peer's text is repeated here for every value.
+    let owner = format!("{:.40}", owner.to_string());
+    (0..count).map(|place| (None, format!("{owner}[{place}]").into())).collect()
 }

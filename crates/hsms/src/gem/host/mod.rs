@@ -48,6 +48,8 @@ struct Knowledge {
     directory_is_fresh: bool,
     reports: HashMap<Id, Columns>,
     traces: HashMap<Id, Columns>,
+    /// Labels by place for reports that others defined, and about how many there are.
+    places: (HashMap<Id, Columns>, usize),
     subscriptions: Vec<Subscription>,
     asked_online: bool,
     restoring: Option<AbortHandle>,
