@@ -21,7 +21,9 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 fn main() -> Outcome {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let read = |path| -> Outcome<Message> { Ok(std::fs::read_to_string(path)?.parse()?) };
     match arguments[..] {
         ["serve", "tcp", reply] => serve_tcp(&read(reply)?),
@@ -53,7 +55,11 @@ struct Meter {
 
 impl Meter {
     fn new(seconds: f64) -> Self {
-        Self { start: None, length: Duration::from_secs_f64(seconds), count: 0 }
+        Self {
+            start: None,
+            length: Duration::from_secs_f64(seconds),
+            count: 0,
+        }
     }
 
     /// Counts a reply, and tells whether to go on.

@@ -33,8 +33,19 @@ pub async fn run(links: u64, seconds: f64) -> Outcome {
         let tool = Link::listen(0, Config::equipment()).await?;
         let relay = TcpListener::bind("127.0.0.1:0").await?;
         let (t3, t5) = (Duration::from_secs(10), Duration::from_millis(10));
-        let host = Link::dial(relay.local_addr()?, Config { t3, t5, ..Config::host() })?;
-        tokio::spawn(cut_at_random(relay, tool.local_address().expect("it listens"), number));
+        let host = Link::dial(
+            relay.local_addr()?,
+            Config {
+                t3,
+                t5,
+                ..Config::host()
+            },
+        )?;
+        tokio::spawn(cut_at_random(
+            relay,
+            tool.local_address().expect("it listens"),
+            number,
+        ));
         tokio::spawn(echo(tool));
         for caller in 0..CALLERS_A_LINK {
             callers.spawn(call(host.clone(), [number, caller]));
@@ -110,6 +121,10 @@ async fn cut_at_random(relay: TcpListener, tool: SocketAddr, seed: u64) -> std::
 fn resident_megabytes() -> Outcome<f64> {
     let status = std::fs::read_to_string("/proc/self/status")?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-    let kilobytes: f64 = line.ok_or("no VmRSS")?.trim_end_matches("kB").trim().parse()?;
+    let kilobytes: f64 = line
+        .ok_or("no VmRSS")?
+        .trim_end_matches("kB")
+        .trim()
+        .parse()?;
     Ok(kilobytes / 1000.0)
 }

@@ -51,5 +51,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     add_submodule(module, "semq", semq::register)?;
     #[cfg(feature = "secs")]
     add_submodule(module, "secs", secs::register)?;
+    #[cfg(feature = "secs")]
+    add_submodule(module, "hsms", secs::link::register)?;
     Ok(())
 }

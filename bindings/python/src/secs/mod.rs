@@ -6,6 +6,7 @@ mod errors;
 mod from_python;
 mod functions;
 mod item;
+pub mod link;
 mod message;
 mod to_python;
 

@@ -186,8 +186,8 @@ def test_a_wait_lets_other_threads_run(links):
     "wait",
     [
         "link = hsms.Link.listen(0); print(flush=True); link.recv()",
-        "async def main():\n link = await aio.Link.listen(0); print(flush=True); await link.recv()\n"
-        "asyncio.run(main())",
+        "async def main():\n link = await aio.Link.listen(0); print(flush=True)\n"
+        " await link.recv()\nasyncio.run(main())",
     ],
 )
 def test_ctrl_c_ends_a_wait(wait):

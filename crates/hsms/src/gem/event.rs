@@ -1,5 +1,7 @@
 //! What a host or an equipment tells its application.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use tercet_secs::{Id, Item};
@@ -102,6 +104,23 @@ pub struct Alarm {
     pub category: u8,
     /// The ALTX.
     pub text: String,
+}
+
+impl Value {
+    /// The values as the entries of a map: a label that comes again gets `#2`, `#3` and so on.
+    pub fn distinct(values: &[Self]) -> impl Iterator<Item = (Cow<'_, str>, &Item)> {
+        let mut counts = HashMap::with_capacity(values.len());
+        values.iter().map(move |Self { label, item, .. }| {
+            match counts
+                .entry(label)
+                .and_modify(|count| *count += 1)
+                .or_insert(1_usize)
+            {
+                1 => (Cow::from(&**label), item),
+                count => (format!("{label}#{count}").into(), item),
+            }
+        })
+    }
 }
 
 impl Report {

@@ -26,7 +26,9 @@ impl<T> Default for Table<T> {
 /// Tools and hosts differ on whether 1001 is a number or text.
 pub(super) fn canonical(id: &Id) -> Id {
     match (id, id.as_int::<i128>()) {
-        (Id::Text(text), Some(number)) if **text == *number.to_string().as_bytes() => Id::Int(number),
+        (Id::Text(text), Some(number)) if **text == *number.to_string().as_bytes() => {
+            Id::Int(number)
+        }
         _ => id.clone(),
     }
 }

@@ -30,7 +30,6 @@ impl<T> Machine<T> {
             bytes = rest;
             if self.take_frames(&partial).is_empty() {
                 partial.clear();
-                
             }
             self.partial = partial;
         }

@@ -364,7 +364,7 @@ impl<T> Machine<T> {
             ));
         }
         self.reclaim_output();
-let output = &mut self.output;
+        let output = &mut self.output;
         header.encode_into(size, output).map_err(invalid)?;
         if let Some(body) = body {
             body.encode_into(output).map_err(invalid)?;
@@ -376,7 +376,7 @@ let output = &mut self.output;
 
     fn write_control(&mut self, header: Header) {
         self.reclaim_output();
-let encoded = header.encode_into(0, &mut self.output);
+        let encoded = header.encode_into(0, &mut self.output);
         encoded.expect("a frame with no body is never too long");
         self.tap(Direction::Sent, Frame { header, body: &[] });
     }

@@ -10,6 +10,49 @@ from tercet._native.hsms import STOCK_MODEL, Model
 from tercet.hsms._common import Settings
 from tercet.hsms.blocking import Equipment, Host, Link, Pending
 from tercet.hsms.errors import HsmsError, LinkError, RefusedError, TimerError
-from tercet.hsms.events import Alarm, Command, Connected, Constant, Control, Directory, Entry, Event, Lost, Notice, Received, Recipe, Report, Sample, Terminal
+from tercet.hsms.events import (
+    Alarm,
+    Command,
+    Connected,
+    Constant,
+    Control,
+    Directory,
+    Entry,
+    Event,
+    Lost,
+    Notice,
+    Received,
+    Recipe,
+    Report,
+    Sample,
+    Terminal,
+)
 
-__all__ = ['STOCK_MODEL', 'Alarm', 'Command', 'Connected', 'Constant', 'Control', 'Directory', 'Entry', 'Equipment', 'Event', 'Host', 'HsmsError', 'Link', 'LinkError', 'Lost', 'Model', 'Notice', 'Pending', 'Received', 'Recipe', 'RefusedError', 'Report', 'Sample', 'Settings', 'Terminal', 'TimerError']
+__all__ = [
+    "STOCK_MODEL",
+    "Alarm",
+    "Command",
+    "Connected",
+    "Constant",
+    "Control",
+    "Directory",
+    "Entry",
+    "Equipment",
+    "Event",
+    "Host",
+    "HsmsError",
+    "Link",
+    "LinkError",
+    "Lost",
+    "Model",
+    "Notice",
+    "Pending",
+    "Received",
+    "Recipe",
+    "RefusedError",
+    "Report",
+    "Sample",
+    "Settings",
+    "Terminal",
+    "TimerError",
+]

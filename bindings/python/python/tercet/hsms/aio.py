@@ -119,11 +119,15 @@ class Host(Link, _common.HostBase):
         """The values of equipment constants, or of all if none are given (S2F13)."""
         return await finish(self._host.constants(constants))
 
-    async def set_constants(self, values: Mapping[Any, object] | None = None, /, **named: object) -> None:
+    async def set_constants(
+        self, values: Mapping[Any, object] | None = None, /, **named: object
+    ) -> None:
         """Set equipment constants (S2F15), each in the format that the tool lists for it."""
         await finish(self._host.set_constants(_common.pairs(values, named)))
 
-    async def command(self, name: str, parameters: Mapping[str, object] | None = None, /, **named: object) -> int:
+    async def command(
+        self, name: str, parameters: Mapping[str, object] | None = None, /, **named: object
+    ) -> int:
         """Send a remote command (S2F41). Returns 0 if it is done, 4 if it will finish later."""
         return await finish(self._host.command(name, _common.pairs(parameters, named)))
 
@@ -178,7 +182,9 @@ class Host(Link, _common.HostBase):
         """Set the tool's time to `YYYYMMDDhhmmsscc`, or to ours (S2F31)."""
         await finish(self._host.set_clock(time))
 
-    async def start_trace(self, trace: Key, variables: Sequence[Key], period: float, samples: int) -> None:
+    async def start_trace(
+        self, trace: Key, variables: Sequence[Key], period: float, samples: int
+    ) -> None:
         """Have the tool send `samples` samples, one every `period` seconds (S2F23)."""
         await finish(self._host.start_trace(trace, variables, period, samples))
 

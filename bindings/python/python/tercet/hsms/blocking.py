@@ -134,7 +134,9 @@ class Host(Link, _common.HostBase):
         """Set equipment constants (S2F15), each in the format that the tool lists for it."""
         self._host.set_constants(_common.pairs(values, named)).wait()
 
-    def command(self, name: str, parameters: Mapping[str, object] | None = None, /, **named: object) -> int:
+    def command(
+        self, name: str, parameters: Mapping[str, object] | None = None, /, **named: object
+    ) -> int:
         """Send a remote command (S2F41). Returns 0 if it is done, 4 if it will finish later."""
         return self._host.command(name, _common.pairs(parameters, named)).wait()
 
@@ -189,7 +191,9 @@ class Host(Link, _common.HostBase):
         """Set the tool's time to `YYYYMMDDhhmmsscc`, or to ours (S2F31)."""
         self._host.set_clock(time).wait()
 
-    def start_trace(self, trace: Key, variables: Sequence[Key], period: float, samples: int) -> None:
+    def start_trace(
+        self, trace: Key, variables: Sequence[Key], period: float, samples: int
+    ) -> None:
         """Have the tool send `samples` samples, one every `period` seconds (S2F23)."""
         self._host.start_trace(trace, variables, period, samples).wait()
 

@@ -125,7 +125,18 @@ class Control:
 
 
 Event = (
-    Connected | Lost | Notice | Received | Terminal | Report | Alarm | Sample | Command | Constant | Recipe | Control
+    Connected
+    | Lost
+    | Notice
+    | Received
+    | Terminal
+    | Report
+    | Alarm
+    | Sample
+    | Command
+    | Constant
+    | Recipe
+    | Control
 )
 
 _BY_NAME: dict[str, type[Event]] = {event.__name__: event for event in get_args(Event)}

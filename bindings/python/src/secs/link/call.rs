@@ -106,7 +106,9 @@ impl Call {
             }
             py.check_signals()?;
             if left <= SLICE {
-                return Err(PyTimeoutError::new_err(format!("nothing came in {limit:?}")));
+                return Err(PyTimeoutError::new_err(format!(
+                    "nothing came in {limit:?}"
+                )));
             }
         }
     }

@@ -83,7 +83,9 @@ pub fn exception(error: Error) -> PyErr {
     let answer = error.answer().cloned().map(PyMessage::from);
     let arguments = (error.kind().name(), error.to_string(), timer, code, answer);
     Python::attach(|py| {
-        let made = py.import("tercet.hsms.errors")?.call_method1("_make", arguments)?;
+        let made = py
+            .import("tercet.hsms.errors")?
+            .call_method1("_make", arguments)?;
         Ok(PyErr::from_value(made))
     })
     .unwrap_or_else(|failure| failure)
@@ -112,7 +114,13 @@ impl Handle {
 }
 
 pub fn alarm(py: Python<'_>, alarm: &Alarm) -> PyResult<Py<PyAny>> {
-    (natural_id(py, &alarm.id)?, alarm.set, alarm.category, &alarm.text).into_py_any(py)
+    (
+        natural_id(py, &alarm.id)?,
+        alarm.set,
+        alarm.category,
+        &alarm.text,
+    )
+        .into_py_any(py)
 }
 
 /// The values by label, and all of them as one list.
@@ -121,7 +129,10 @@ fn values(py: Python<'_>, values: Vec<Value>) -> PyResult<(Bound<'_, PyDict>, Py
     for (label, item) in Value::distinct(&values) {
         named.set_item(label, natural(py, item)?)?;
     }
-    Ok((named, Item::list(values.into_iter().map(|value| value.item)).into()))
+    Ok((
+        named,
+        Item::list(values.into_iter().map(|value| value.item)).into(),
+    ))
 }
 
 /// The name of a class in `tercet.hsms.events`, and its fields.
@@ -153,7 +164,9 @@ pub fn event(py: Python<'_>, event: Event) -> PyResult<Py<PyAny>> {
             }
             ("Command", (name, named)).into_py_any(py)
         }
-        Event::Constant { name, value } => ("Constant", (name, natural(py, &value)?)).into_py_any(py),
+        Event::Constant { name, value } => {
+            ("Constant", (name, natural(py, &value)?)).into_py_any(py)
+        }
         Event::Recipe { name, body } => {
             let body = body.map(|body| natural(py, &body)).transpose()?;
             ("Recipe", (name, body)).into_py_any(py)

@@ -63,7 +63,14 @@ impl Drop for Endpoint {
 impl Endpoint {
     /// `how` is `connect`, `dial` or `listen`. An equipment has GEM if it has a model.
     #[staticmethod]
-    fn open(how: String, address: String, role: &str, gem: bool, model: Option<&PyModel>, settings: &Bound<'_, PyDict>) -> PyResult<Call> {
+    fn open(
+        how: String,
+        address: String,
+        role: &str,
+        gem: bool,
+        model: Option<&PyModel>,
+        settings: &Bound<'_, PyDict>,
+    ) -> PyResult<Call> {
         let usual = match role {
             "host" => Config::host(),
             "equipment" => Config::equipment(),
@@ -85,13 +92,18 @@ impl Endpoint {
             })
         };
         let engine = Engine::new()?;
-        Ok(engine.clone().call_then(opening, |py, side| Self { side, engine }.into_py_any(py)))
+        Ok(engine
+            .clone()
+            .call_then(opening, |py, side| Self { side, engine }.into_py_any(py)))
     }
 
     #[getter]
     fn host(&self) -> PyResult<HostCalls> {
         match &self.side {
-            Side::Host(host) => Ok(HostCalls { host: host.clone(), engine: self.engine.clone() }),
+            Side::Host(host) => Ok(HostCalls {
+                host: host.clone(),
+                engine: self.engine.clone(),
+            }),
             _ => Err(PyTypeError::new_err("this is not a GEM host")),
         }
     }
@@ -99,7 +111,10 @@ impl Endpoint {
     #[getter]
     fn equipment(&self) -> PyResult<EquipmentCalls> {
         match &self.side {
-            Side::Equipment(tool) => Ok(EquipmentCalls { tool: tool.clone(), engine: self.engine.clone() }),
+            Side::Equipment(tool) => Ok(EquipmentCalls {
+                tool: tool.clone(),
+                engine: self.engine.clone(),
+            }),
             _ => Err(PyTypeError::new_err("this is not a GEM equipment")),
         }
     }
@@ -149,9 +164,14 @@ impl Endpoint {
     fn start(&self, message: &Bound<'_, PyAny>) -> PyResult<Call> {
         let (link, message) = (self.side.link().clone(), convert::message(message)?);
         let engine = self.engine.clone();
-        Ok(self.engine.call_then(async move { link.start(&message).await }, move |py, reply| {
-            engine.call(async { reply.await.map(PyMessage::from) }).into_py_any(py)
-        }))
+        Ok(self.engine.call_then(
+            async move { link.start(&message).await },
+            move |py, reply| {
+                engine
+                    .call(async { reply.await.map(PyMessage::from) })
+                    .into_py_any(py)
+            },
+        ))
     }
 
     fn send(&self, message: &Bound<'_, PyAny>) -> PyResult<Call> {
@@ -180,14 +200,16 @@ impl Endpoint {
     }
 
     fn refuse(&self, to: &Handle, function: u8) -> PyResult<Call> {
-        let unknown = || PyValueError::new_err(format!("S9F{function} is no report about a header"));
+        let unknown =
+            || PyValueError::new_err(format!("S9F{function} is no report about a header"));
         let fault = Fault::from_function(function).ok_or_else(unknown)?;
         Ok(self.engine.call(nothing(to.take()?.refuse(fault))))
     }
 
     fn linktest(&self) -> Call {
         let link = self.side.link().clone();
-        self.engine.call(nothing(async move { link.linktest().await }))
+        self.engine
+            .call(nothing(async move { link.linktest().await }))
     }
 
     fn recv(&self) -> Call {

@@ -25,7 +25,9 @@ impl PyModel {
     #[new]
     #[pyo3(signature = (toml=None))]
     fn new(toml: Option<&str>) -> PyResult<Self> {
-        Model::from_toml(toml.unwrap_or(Model::STOCK_TOML)).map(Self).map_err(text_error)
+        Model::from_toml(toml.unwrap_or(Model::STOCK_TOML))
+            .map(Self)
+            .map_err(text_error)
     }
 
     /// Read a model file.
@@ -45,11 +47,16 @@ pub struct EquipmentCalls {
 #[pymethods]
 impl EquipmentCalls {
     fn get(&self, variable: &Bound<'_, PyAny>) -> PyResult<Py<PyAny>> {
-        natural(variable.py(), &self.tool.get(id(variable)?).map_err(exception)?)
+        natural(
+            variable.py(),
+            &self.tool.get(id(variable)?).map_err(exception)?,
+        )
     }
 
     fn set(&self, variable: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<()> {
-        self.tool.set(id(variable)?, item(value)?).map_err(exception)
+        self.tool
+            .set(id(variable)?, item(value)?)
+            .map_err(exception)
     }
 
     fn control(&self) -> &'static str {
@@ -61,10 +68,14 @@ impl EquipmentCalls {
         let states = [EquipmentOffline, AttemptOnline, HostOffline, Local, Remote];
         let Some(state) = states.into_iter().find(|known| known.name() == state) else {
             let names = states.map(ControlState::name).join(", ");
-            return Err(PyValueError::new_err(format!("{state} is not one of {names}")));
+            return Err(PyValueError::new_err(format!(
+                "{state} is not one of {names}"
+            )));
         };
         let tool = self.tool.clone();
-        Ok(self.engine.call(nothing(async move { tool.set_control(state).await })))
+        Ok(self
+            .engine
+            .call(nothing(async move { tool.set_control(state).await })))
     }
 
     fn fire(&self, event: &Bound<'_, PyAny>) -> PyResult<Call> {
@@ -74,11 +85,14 @@ impl EquipmentCalls {
 
     fn set_alarm(&self, alarm: &Bound<'_, PyAny>, set: bool) -> PyResult<Call> {
         let (tool, alarm) = (self.tool.clone(), id(alarm)?);
-        Ok(self.engine.call(nothing(async move { tool.set_alarm(alarm, set).await })))
+        Ok(self
+            .engine
+            .call(nothing(async move { tool.set_alarm(alarm, set).await })))
     }
 
     fn terminal(&self, text: String) -> Call {
         let tool = self.tool.clone();
-        self.engine.call(nothing(async move { tool.terminal(&text).await }))
+        self.engine
+            .call(nothing(async move { tool.terminal(&text).await }))
     }
 }

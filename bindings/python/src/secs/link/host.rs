@@ -27,7 +27,13 @@ fn entries(py: Python<'_>, entries: &[Entry]) -> PyResult<Vec<Py<PyAny>>> {
     let row = |entry: &Entry| {
         let variables = entry.variables.iter().map(|id| natural_id(py, id));
         let variables = variables.collect::<PyResult<Vec<_>>>()?;
-        (natural_id(py, &entry.id)?, &*entry.name, &entry.units, variables).into_py_any(py)
+        (
+            natural_id(py, &entry.id)?,
+            &*entry.name,
+            &entry.units,
+            variables,
+        )
+            .into_py_any(py)
     };
     entries.iter().map(row).collect()
 }
@@ -35,7 +41,9 @@ fn entries(py: Python<'_>, entries: &[Entry]) -> PyResult<Vec<Py<PyAny>>> {
 #[pymethods]
 impl HostCalls {
     fn set_id_format(&self, format: &str) -> PyResult<()> {
-        self.host.set_id_format(arguments::format(format)?).map_err(exception)
+        self.host
+            .set_id_format(arguments::format(format)?)
+            .map_err(exception)
     }
 
     fn identify(&self) -> Call {
@@ -45,37 +53,48 @@ impl HostCalls {
 
     fn online(&self) -> Call {
         let host = self.host.clone();
-        self.engine.call(nothing(async move { host.online().await }))
+        self.engine
+            .call(nothing(async move { host.online().await }))
     }
 
     fn offline(&self) -> Call {
         let host = self.host.clone();
-        self.engine.call(nothing(async move { host.offline().await }))
+        self.engine
+            .call(nothing(async move { host.offline().await }))
     }
 
     fn directory(&self) -> Call {
         let host = self.host.clone();
-        self.engine.call_then(async move { host.directory().await }, |py, all| {
-            let lists = [all.status(), all.data(), all.constants(), all.events()];
-            let lists = lists.into_iter().map(|list| entries(py, list));
-            lists.collect::<PyResult<Vec<_>>>()?.into_py_any(py)
-        })
+        self.engine
+            .call_then(async move { host.directory().await }, |py, all| {
+                let lists = [all.status(), all.data(), all.constants(), all.events()];
+                let lists = lists.into_iter().map(|list| entries(py, list));
+                lists.collect::<PyResult<Vec<_>>>()?.into_py_any(py)
+            })
     }
 
     fn status(&self, variables: Vec<Any<'_>>) -> PyResult<Call> {
         let (host, keys) = (self.host.clone(), ids(&variables)?);
-        Ok(self.engine.call_then(async move { host.status(&keys).await }, naturals))
+        Ok(self
+            .engine
+            .call_then(async move { host.status(&keys).await }, naturals))
     }
 
     fn constants(&self, constants: Vec<Any<'_>>) -> PyResult<Call> {
         let (host, keys) = (self.host.clone(), ids(&constants)?);
-        Ok(self.engine.call_then(async move { host.constants(&keys).await }, naturals))
+        Ok(self
+            .engine
+            .call_then(async move { host.constants(&keys).await }, naturals))
     }
 
     fn set_constants(&self, values: Vec<(Any<'_>, Any<'_>)>) -> PyResult<Call> {
-        let values = values.iter().map(|(key, value)| Ok((id(key)?, item(value)?)));
+        let values = values
+            .iter()
+            .map(|(key, value)| Ok((id(key)?, item(value)?)));
         let (host, values) = (self.host.clone(), values.collect::<PyResult<Vec<_>>>()?);
-        Ok(self.engine.call(nothing(async move { host.set_constants(&values).await })))
+        Ok(self
+            .engine
+            .call(nothing(async move { host.set_constants(&values).await })))
     }
 
     fn command(&self, name: String, parameters: Vec<(String, Any<'_>)>) -> PyResult<Call> {
@@ -90,30 +109,37 @@ impl HostCalls {
 
     fn subscribe(&self, event: Any<'_>, variables: Vec<Any<'_>>) -> PyResult<Call> {
         let (host, event, keys) = (self.host.clone(), id(&event)?, ids(&variables)?);
-        Ok(self.engine.call(nothing(async move { host.subscribe(event, &keys).await })))
+        Ok(self
+            .engine
+            .call(nothing(async move { host.subscribe(event, &keys).await })))
     }
 
     fn unsubscribe(&self) -> Call {
         let host = self.host.clone();
-        self.engine.call(nothing(async move { host.unsubscribe().await }))
+        self.engine
+            .call(nothing(async move { host.unsubscribe().await }))
     }
 
     fn reset_reports(&self) -> Call {
         let host = self.host.clone();
-        self.engine.call(nothing(async move { host.reset_reports().await }))
+        self.engine
+            .call(nothing(async move { host.reset_reports().await }))
     }
 
     fn alarms(&self) -> Call {
         let host = self.host.clone();
-        self.engine.call_then(async move { host.alarms().await }, |py, alarms| {
-            let alarms = alarms.iter().map(|alarm| convert::alarm(py, alarm));
-            alarms.collect::<PyResult<Vec<_>>>()?.into_py_any(py)
-        })
+        self.engine
+            .call_then(async move { host.alarms().await }, |py, alarms| {
+                let alarms = alarms.iter().map(|alarm| convert::alarm(py, alarm));
+                alarms.collect::<PyResult<Vec<_>>>()?.into_py_any(py)
+            })
     }
 
     fn enable_alarm(&self, alarm: Any<'_>, enabled: bool) -> PyResult<Call> {
         let (host, alarm) = (self.host.clone(), id(&alarm)?);
-        Ok(self.engine.call(nothing(async move { host.enable_alarm(alarm, enabled).await })))
+        Ok(self.engine.call(nothing(
+            async move { host.enable_alarm(alarm, enabled).await },
+        )))
     }
 
     fn recipes(&self) -> Call {
@@ -123,22 +149,29 @@ impl HostCalls {
 
     fn recipe(&self, name: String) -> Call {
         let host = self.host.clone();
-        self.engine.call_then(async move { host.recipe(&name).await }, |py, body| natural(py, &body))
+        self.engine
+            .call_then(async move { host.recipe(&name).await }, |py, body| {
+                natural(py, &body)
+            })
     }
 
     fn put_recipe(&self, name: String, body: Any<'_>) -> PyResult<Call> {
         let (host, body) = (self.host.clone(), item(&body)?);
-        Ok(self.engine.call(nothing(async move { host.put_recipe(&name, body).await })))
+        Ok(self
+            .engine
+            .call(nothing(async move { host.put_recipe(&name, body).await })))
     }
 
     fn delete_recipe(&self, name: String) -> Call {
         let host = self.host.clone();
-        self.engine.call(nothing(async move { host.delete_recipe(&name).await }))
+        self.engine
+            .call(nothing(async move { host.delete_recipe(&name).await }))
     }
 
     fn terminal(&self, text: String) -> Call {
         let host = self.host.clone();
-        self.engine.call(nothing(async move { host.terminal(&text).await }))
+        self.engine
+            .call(nothing(async move { host.terminal(&text).await }))
     }
 
     fn clock(&self) -> Call {
@@ -148,17 +181,29 @@ impl HostCalls {
 
     fn set_clock(&self, time: Option<String>) -> Call {
         let host = self.host.clone();
-        self.engine.call(nothing(async move { host.set_clock(time.as_deref()).await }))
+        self.engine.call(nothing(
+            async move { host.set_clock(time.as_deref()).await },
+        ))
     }
 
-    fn start_trace(&self, trace: Any<'_>, variables: Vec<Any<'_>>, period: f64, samples: u32) -> PyResult<Call> {
+    fn start_trace(
+        &self,
+        trace: Any<'_>,
+        variables: Vec<Any<'_>>,
+        period: f64,
+        samples: u32,
+    ) -> PyResult<Call> {
         let (host, trace, keys) = (self.host.clone(), id(&trace)?, ids(&variables)?);
         let period = convert::seconds("period", period)?;
-        Ok(self.engine.call(nothing(async move { host.start_trace(trace, &keys, period, samples).await })))
+        Ok(self.engine.call(nothing(async move {
+            host.start_trace(trace, &keys, period, samples).await
+        })))
     }
 
     fn stop_trace(&self, trace: Any<'_>) -> PyResult<Call> {
         let (host, trace) = (self.host.clone(), id(&trace)?);
-        Ok(self.engine.call(nothing(async move { host.stop_trace(trace).await })))
+        Ok(self
+            .engine
+            .call(nothing(async move { host.stop_trace(trace).await })))
     }
 }

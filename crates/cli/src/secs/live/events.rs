@@ -1,10 +1,7 @@
 //! GEM events as lines for people and as JSON Lines.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
-use serde::Serialize;
-use serde::ser::{SerializeMap, Serializer};
+use serde::{Serialize, Serializer};
 use tercet_hsms::gem::{Event, Value};
 use tercet_secs::json::natural;
 use tercet_secs::sml::Style;
@@ -170,24 +167,12 @@ fn recoded(item: &Item, encoding: Option<&'static Encoding>) -> Item {
     }
 }
 
-/// An object by label. A label that comes again gets `#2`, `#3` and so on, so no value is lost.
+/// An object by label.
 struct Values<'a>(&'a [Value], Option<&'static Encoding>);
 
 impl Serialize for Values<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(self.0.len()))?;
-        let mut counts = HashMap::new();
-        for Value { label, item, .. } in self.0 {
-            let value = Plain(recoded(item, self.1));
-            match counts
-                .entry(label)
-                .and_modify(|count| *count += 1)
-                .or_insert(1_usize)
-            {
-                1 => map.serialize_entry(&**label, &value)?,
-                count => map.serialize_entry(&format!("{label}#{count}"), &value)?,
-            }
-        }
-        map.end()
+        let entries = Value::distinct(self.0);
+        serializer.collect_map(entries.map(|(label, item)| (label, Plain(recoded(item, self.1)))))
     }
 }

@@ -126,7 +126,10 @@ impl Knowledge {
     fn places(&mut self, report: Id, count: usize) -> &Columns {
         const MAX_KEPT: usize = 100_000;
         let (kept, size) = &mut self.places;
-        if kept.get(&report).is_none_or(|columns| columns.len() < count) {
+        if kept
+            .get(&report)
+            .is_none_or(|columns| columns.len() < count)
+        {
             if *size > MAX_KEPT {
                 (*kept, *size) = Default::default();
             }
@@ -168,5 +171,7 @@ fn label(columns: &Columns, items: &[Item], values: &mut Vec<Value>) {
 fn places(owner: &Id, count: usize) -> Columns {
     // Cut, as a peer's text is repeated here for every value.
     let owner = format!("{:.40}", owner.to_string());
-    (0..count).map(|place| (None, format!("{owner}[{place}]").into())).collect()
+    (0..count)
+        .map(|place| (None, format!("{owner}[{place}]").into()))
+        .collect()
 }
