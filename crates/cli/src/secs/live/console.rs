@@ -2,25 +2,25 @@
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, anyhow, bail};
-use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
-use rustyline::{CompletionType, Editor, ExternalPrinter};
+use rustyline::{CompletionType, Editor};
 use tercet_hsms::blocking::Runtime;
 use tercet_secs::catalog::Reply;
 use tercet_secs::sml::{self, Counts, Reader};
 use tercet_secs::{Item, Message};
 
+use super::prompt::{Printer, Words};
 use crate::secs::input::sml_options;
 use crate::secs::show::Show;
 use crate::{Outcome, terminal};
 
 const SHARED_HELP: &str = "\
-  S1F3 W <L <U4 10>>         send SML, on one line or several
-  help, quit                 Tab completes, Up recalls, Ctrl-C cancels, Ctrl-D leaves
+  S1F3 W <L <U4 10>>               send SML, on one line or several
+  help, quit
+Tab completes, Up recalls, Ctrl-C cancels and Ctrl-D leaves.
 Names ignore case. A value is a number, true, false, text, \"quoted text\" or <U2 7>.
 ";
 
@@ -35,20 +35,6 @@ pub trait Side {
     fn link(&self) -> &tercet_hsms::Link;
 }
 
-/// Prints from any thread without breaking into the line that is being typed.
-#[derive(Clone, Default)]
-pub struct Printer(Option<Arc<Mutex<dyn ExternalPrinter + Send>>>);
-
-impl Printer {
-    pub fn print(&self, text: &str) {
-        // With the terminal gone there is nowhere left to report to.
-        match self.0.as_ref().and_then(|printer| printer.lock().ok()) {
-            Some(mut printer) => _ = printer.print(text.to_owned()),
-            None => _ = terminal::print(text),
-        }
-    }
-}
-
 pub struct Console {
     editor: Editor<Words, DefaultHistory>,
     pub printer: Printer,
@@ -59,10 +45,8 @@ impl Console {
         let config = rustyline::Config::builder()
             .completion_type(CompletionType::List)
             .max_history_size(1000)?;
-        let mut editor = Editor::with_config(config.build())?;
-        // There is none unless both streams are a terminal.
-        let printer = editor.create_external_printer().ok();
-        let printer = Printer(printer.map(|printer| Arc::new(Mutex::new(printer)) as _));
+        let editor = Editor::with_config(config.build())?;
+        let printer = Printer::default();
         Ok(Self { editor, printer })
     }
 
@@ -81,7 +65,10 @@ impl Console {
             .chain(["help", "quit"])
             .map(str::to_owned)
             .chain(names);
-        self.editor.set_helper(Some(Words(words.collect())));
+        self.editor.set_helper(Some(Words {
+            words: words.collect(),
+            printer: self.printer.clone(),
+        }));
         let interactive = io::stdin().is_terminal();
         let history = history_file(S::NAME).filter(|_| interactive);
         if let Some(history) = &history {
@@ -127,7 +114,10 @@ impl Console {
                 true => format!("{name}> "),
                 false => format!("{}> ", ".".repeat(name.len())),
             };
-            match self.editor.readline(&prompt) {
+            match self
+                .printer
+                .during(&prompt, || self.editor.readline(&prompt))
+            {
                 Ok(line) if entry.is_empty() && matches!(line.trim(), "" | ".") => continue,
                 Ok(line) => entry += &(line + "\n"),
                 Err(ReadlineError::Interrupted) => entry.clear(),
@@ -261,31 +251,3 @@ pub fn value(word: &str) -> Result<Item> {
             .map_or_else(|_| unquoted(word).into(), Item::from),
     })
 }
-
-struct Words(Vec<String>);
-
-impl Completer for Words {
-    type Candidate = String;
-
-    fn complete(
-        &self,
-        line: &str,
-        end: usize,
-        _: &rustyline::Context<'_>,
-    ) -> rustyline::Result<(usize, Vec<String>)> {
-        let start = line[..end].rfind([' ', '=']).map_or(0, |gap| gap + 1);
-        let typed = line[start..end].to_lowercase();
-        let fitting = self
-            .0
-            .iter()
-            .filter(|word| word.to_lowercase().starts_with(&typed));
-        Ok((start, fitting.cloned().collect()))
-    }
-}
-
-impl rustyline::hint::Hinter for Words {
-    type Hint = String;
-}
-impl rustyline::highlight::Highlighter for Words {}
-impl rustyline::validate::Validator for Words {}
-impl rustyline::Helper for Words {}

@@ -8,8 +8,9 @@ use tercet_hsms::gem::{ControlState, Equipment, Event, Model};
 use tercet_hsms::{Config, Error, Link};
 use tercet_secs::Message;
 
-use super::console::{Console, Printer, Side, unquoted, value};
+use super::console::{Console, Side, unquoted, value};
 use super::events::describe;
+use super::prompt::Printer;
 use super::settings::{Settings, listen};
 use super::stop::Stop;
 use super::subscribe::key;
@@ -122,15 +123,15 @@ struct Operator<'a>(&'a Equipment);
 impl Side for Operator<'_> {
     const NAME: &'static str = "tool";
     const HELP: &'static str = "  \
-  get VARIABLE               show a variable
-  set VARIABLE VALUE         change one
-  fire EVENT                 report an event
-  raise ALARM                set an alarm
-  clear ALARM                clear it
-  terminal TEXT              send text to the host
-  remote                     go on-line, taking remote commands
-  local                      go on-line, refusing them
-  offline                    go off-line
+  get VARIABLE                     show a variable
+  set VARIABLE VALUE               change one
+  fire EVENT                       report an event
+  raise ALARM                      set an alarm
+  clear ALARM                      clear it
+  terminal TEXT                    send text to the host
+  remote                           go on-line, taking remote commands
+  local                            go on-line, refusing them
+  offline                          go off-line
 ";
 
     async fn command(&self, word: &str, arguments: &[&str]) -> Result<Option<String>> {

@@ -160,22 +160,22 @@ impl Commands<'_> {
 impl Side for Commands<'_> {
     const NAME: &'static str = "host";
     const HELP: &'static str = "  \
-  status [VARIABLE...]       show status variables
-  constants [CONSTANT...]    show equipment constants
-  set CONSTANT VALUE         set one
-  command NAME [KEY=VALUE...]  send a remote command
-  events                     list events and the variables that they can report
-  subscribe EVENT [VARIABLE...]  have an event reported until you leave
-  unsubscribe                remove this session's reports
+  status [VARIABLE...]             show status variables
+  constants [CONSTANT...]          show equipment constants
+  set CONSTANT VALUE               set one
+  command NAME [KEY=VALUE...]      send a remote command
+  events                           list events and the variables that they can report
+  subscribe EVENT [VARIABLE...]    have an event reported until you leave
+  unsubscribe                      remove this session's reports
   trace SECONDS COUNT VARIABLE...  sample variables; a count of 0 stops
-  alarms                     list alarms
-  recipes [NAME]             list recipes, or show one
-  terminal TEXT              show text to the operator
-  clock                      show the tool's time
-  online                     ask the tool on-line
-  offline                    ask it off-line
-  linktest                   test the link
-  sleep SECONDS              wait, as a script may for events
+  alarms                           list alarms
+  recipes [NAME]                   list recipes, or show one
+  terminal TEXT                    show text to the operator
+  clock                            show the tool's time
+  online                           ask the tool on-line
+  offline                          ask it off-line
+  linktest                         test the link
+  sleep SECONDS                    wait, as a script may for events
 ";
 
     async fn command(&self, word: &str, arguments: &[&str]) -> Result<Option<String>> {

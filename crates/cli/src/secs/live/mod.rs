@@ -5,6 +5,7 @@ pub mod equipment;
 mod events;
 pub mod host;
 mod host_console;
+mod prompt;
 mod replay;
 pub mod send;
 mod settings;

@@ -74,7 +74,14 @@ impl Host {
             lock(&inner.knowledge).subscriptions.pop();
             inner.core.warn_of(inner.delete_report(&subscription).await);
         }
-        activated.map_err(about)
+        activated.map_err(|error| match error.kind() {
+            ErrorKind::Refused(_) if listed.is_none() && variables.is_empty() => {
+                about(error.reworded(|text| {
+                    format!("{text}; some tools need variables to report with it")
+                }))
+            }
+            _ => about(error),
+        })
     }
 
     /// Deletes the reports that `subscribe` made, and no others. An event is disabled again only
