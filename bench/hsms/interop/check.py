@@ -72,7 +72,10 @@ def expect_dialogue(capture: Path) -> None:
     wanted = {f"S{s}F{f + reply}" for s in steps for f in steps[s] for reply in (0, 1)}
     wanted |= {f"SType {stype}" for stype in (1, 2, 5, 6, 9)}
     assert wanted <= names, wanted - names
-    print(f"  tshark read {len(frames)} frames")
+    traced = map(json.loads, tercet("trace", str(capture), "--json").splitlines())
+    ours = [line["system_bytes"] for line in traced if line["event"] in ("message", "control")]
+    assert ours == [int(frame["system"][0]) for frame in frames]
+    print(f"  tshark and trace read {len(frames)} frames")
 
 
 def our_host_with_secsgem(folder: Path) -> None:

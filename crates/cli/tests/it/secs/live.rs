@@ -223,6 +223,26 @@ fn a_replay_changes_a_tool_only_with_consent() {
 }
 
 #[test]
+fn a_capture_replays_through_trace() {
+    let tool = Tool::stock();
+    let capture = crate::support::repository("samples/secs/etcher.pcap");
+    let trace = tool
+        .scratch
+        .run(&["secs", "trace", capture.to_str().unwrap()])
+        .exits(0);
+    tool.send(&trace).refuses(&["S2F33", "--yes"]);
+    let ran = tool.call("send", &["--yes", "--keep-going", "--json"], &trace);
+    let requests = trace
+        .lines()
+        .filter(|line| line.contains(" H->E S") && line.contains(" W "));
+    let replies = json_lines(&String::from_utf8(ran.stdout).unwrap());
+    assert_eq!(
+        replies.len(),
+        requests.filter(|line| !line.starts_with("//")).count()
+    );
+}
+
+#[test]
 fn a_subscription_names_values_and_removes_only_its_own_reports() {
     let tool = Tool::lively();
     tool.send("S2F33 W <L <U1 0> <L <L <U1 1> <L <U1 11>>>>>. S2F35 W <L <U1 0> <L <L <U1 54> <L <U1 1>>>>>.").exits(0);
