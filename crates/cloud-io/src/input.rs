@@ -4,11 +4,13 @@ use std::fs::{self, File};
 use std::io::{self, Cursor, Read, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use tercet_cloud::{
-    Error, ErrorKind, IndexedReader, RangeSource, ReadOptions, Reader, Result, Summary,
+    Blocks, Error, ErrorKind, IndexedReader, RangeSource, ReadOptions, Reader, Result, Summary,
 };
 
+use crate::remote::{self, Opened, Remote};
 use crate::{Format, Source, sec};
 
 /// A cloud to read. Its format is the one given, or else that of its first bytes or extension.
@@ -20,11 +22,46 @@ pub struct Input {
 
 enum Place {
     Path(PathBuf),
+    Url(String, Duration),
     /// Emptied by the first reading.
     Stream(Option<Box<dyn Read + Send>>),
 }
 
 impl Input {
+    /// The time that [`locate`](Self::locate) waits for a server.
+    pub const USUAL_TIMEOUT: Duration = Duration::from_secs(15);
+
+    /// The file at `place`, which is a path or an `http://` or `https://` URL.
+    pub fn locate(place: impl Into<PathBuf>) -> Self {
+        let place = place.into();
+        let is_web = |scheme: &str| {
+            ["http", "https"]
+                .iter()
+                .any(|web| scheme.eq_ignore_ascii_case(web))
+        };
+        match place.to_str() {
+            Some(url)
+                if url
+                    .split_once("://")
+                    .is_some_and(|(scheme, _)| is_web(scheme)) =>
+            {
+                Self::url(url, Self::USUAL_TIMEOUT)
+            }
+            _ => Self::path(place),
+        }
+    }
+
+    /// The file at an HTTP or HTTPS `url`. A request is tried four times, and fails when the
+    /// server is silent for `timeout`.
+    pub fn url(url: impl Into<String>, timeout: Duration) -> Self {
+        let url = url.into();
+        Self {
+            name: remote::display_name(&url),
+            place: Place::Url(url, timeout),
+            format: None,
+        }
+    }
+
     /// The file at `path`.
     pub fn path(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
@@ -91,7 +128,7 @@ impl Input {
     pub fn open(&mut self, options: &ReadOptions) -> Result<Box<dyn Source>> {
         self.named(|input| {
             let file = input.file()?;
-            let by_extension = input.as_path().and_then(Format::from_extension);
+            let by_extension = Format::from_extension(Path::new(&input.name));
             let Some(format) = input
                 .format
                 .or(Format::from_signature(file.start.get_ref()))
@@ -140,6 +177,10 @@ impl Input {
                 file if file.metadata()?.is_file() => Rest::File(file),
                 pipe => Rest::Stream(Box::new(pipe)),
             },
+            Place::Url(url, timeout) => match Remote::open(url, *timeout)? {
+                Opened::Ranges(remote) => return InputFile::remote(*remote),
+                Opened::Whole(file) => Rest::File(file),
+            },
             Place::Stream(stream) => Rest::Stream(
                 stream
                     .take()
@@ -158,6 +199,7 @@ pub(crate) struct InputFile {
 
 enum Rest {
     File(File),
+    Remote(Box<Blocks<Remote>>),
     Stream(Box<dyn Read + Send>),
 }
 
@@ -165,6 +207,7 @@ impl Rest {
     fn reader(&mut self) -> &mut dyn Read {
         match self {
             Self::File(file) => file,
+            Self::Remote(blocks) => blocks,
             Self::Stream(stream) => stream,
         }
     }
@@ -182,6 +225,22 @@ impl InputFile {
         })
     }
 
+    fn remote(mut remote: Remote) -> Result<Self> {
+        let len = remote.size()?.min(Format::SIGNATURE_BYTES);
+        let start = Cursor::new(remote.read_range(0..len)?);
+        let mut blocks = Blocks::new(remote)?;
+        blocks.move_to(len);
+        Ok(Self {
+            start,
+            rest: Rest::Remote(Box::new(blocks)),
+        })
+    }
+
+    /// Whether the bytes come from a server.
+    pub fn is_remote(&self) -> bool {
+        matches!(self.rest, Rest::Remote(_))
+    }
+
     /// Whether [`into_file`](Self::into_file) is free.
     pub fn is_seekable(&self) -> bool {
         matches!(self.rest, Rest::File(_))
@@ -192,7 +251,7 @@ impl InputFile {
     pub fn into_file(mut self, consumed: &[u8]) -> Result<File> {
         let mut file = match self.rest {
             Rest::File(file) => file,
-            Rest::Stream(_) => {
+            Rest::Stream(_) | Rest::Remote(_) => {
                 let mut copy = tempfile::tempfile()?;
                 io::copy(&mut consumed.chain(&mut self), &mut copy)?;
                 copy
@@ -203,7 +262,10 @@ impl InputFile {
     }
 
     pub fn into_ranges(self) -> Result<Ranges> {
-        Ok(Ranges(Box::new(self.into_file(&[])?)))
+        Ok(Ranges(match self.rest {
+            Rest::Remote(blocks) => Box::new(blocks.into_source()),
+            _ => Box::new(self.into_file(&[])?),
+        }))
     }
 }
 

@@ -3,14 +3,15 @@
 use std::num::NonZeroUsize;
 
 use tercet_cloud::{
-    Batch, Decode, Error, Losses, ReadOptions, Records, Result, Salvage, Schema, WriteOptions,
+    Batch, Decode, Error, Losses, ReadOptions, Records, Result, Role, Salvage, Schema, WriteOptions,
 };
 
+use crate::curvature::Derived;
 use crate::input::Lent;
 use crate::merge::Merge;
 use crate::sec::SecSource;
 use crate::stream::{Item, Setup, Sink, Source, lossy};
-use crate::{Input, Output};
+use crate::{Format, Input, Output};
 
 /// How far a job is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +40,13 @@ pub struct Job<'a> {
     pub write: WriteOptions,
     /// Write the output even if its format cannot hold a column or the precision.
     pub accept_loss: bool,
+    /// Estimate the curvature tensor from this many neighbours, and store it.
+    pub curvature: Option<usize>,
+    /// Write normals and curvature, from the stored tensor, as `nx`, `ny`, `nz` and `curvature`.
+    pub normals: bool,
+    /// Write the stored tensor even to a format other than `.sec`. Otherwise a cloud that came
+    /// from a file goes back without it, as it was.
+    pub tensor: bool,
     /// End a frame after every so many points.
     pub frame_points: Option<NonZeroUsize>,
     /// Called after each batch. An error from it cancels the job and leaves no output file.
@@ -101,6 +109,32 @@ impl Job<'_> {
     /// Writes `source` to `output`. A stream with no format of its own takes that of the file
     /// that the cloud first came from.
     pub fn write(&mut self, source: &mut dyn Source, output: Output) -> Result<Report> {
+        let threads = self.write.threads;
+        match self.curvature {
+            None => self.interpret_tensor(source, output),
+            Some(count) => {
+                let mut source =
+                    Derived::with_tensor(source, count, threads, || self.report_progress(0, None))?;
+                self.interpret_tensor(&mut source, output)
+            }
+        }
+    }
+
+    fn interpret_tensor(&mut self, source: &mut dyn Source, output: Output) -> Result<Report> {
+        let has_tensor = source.schema().find_role(Role::Curvature).is_some();
+        let is_foreign = output.format() != Some(Format::Sec);
+        if !(self.normals || self.tensor || has_tensor && is_foreign) {
+            return self.copy(source, output);
+        }
+        let is_own = source.schema().origin.is_none() || self.read.columns.is_some();
+        let keeps_tensor = self.tensor || is_own && !self.normals;
+        self.copy(
+            &mut Derived::from_tensor(source, keeps_tensor, self.normals, self.write.threads)?,
+            output,
+        )
+    }
+
+    fn copy(&mut self, source: &mut dyn Source, output: Output) -> Result<Report> {
         let name = output.name().to_owned();
         let blame = |error: Error| error.in_file(&name);
         let schema = source.schema().clone();

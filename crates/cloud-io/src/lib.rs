@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod curvature;
 mod describe;
 mod format;
 mod input;
@@ -7,6 +8,7 @@ mod job;
 pub mod las;
 mod merge;
 mod output;
+mod remote;
 mod sec;
 mod stream;
 

@@ -17,7 +17,7 @@ pub(crate) fn is_selective(options: &ReadOptions) -> bool {
 
 /// Reads front to back, which checks every byte, unless the index can spare some.
 pub(crate) fn read(file: InputFile, options: &ReadOptions) -> Result<Box<dyn Source>> {
-    if file.is_seekable() && !options.query.is_everything() {
+    if (file.is_seekable() || file.is_remote()) && !options.query.is_everything() {
         return read_indexed(file.into_ranges()?, options);
     }
     let reader = Reader::new(BufReader::new(file), options)?;

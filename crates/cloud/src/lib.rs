@@ -2,6 +2,7 @@
 
 mod codec;
 mod container;
+pub mod curvature;
 mod curve;
 mod error;
 mod extent;
@@ -28,8 +29,8 @@ pub use points::Points;
 pub use positions::Run;
 pub use query::{Query, Region};
 pub use read::{
-    Damage, Decode, Event, IndexedReader, Losses, RangeSource, ReadOptions, Reader, Records,
-    Salvage, Target, decode,
+    Blocks, Damage, Decode, Event, IndexedReader, Losses, RangeSource, ReadOptions, Reader,
+    Records, Salvage, Target, decode,
 };
 pub use records::Batch;
 pub use schema::{BitField, Column, Coordinates, Curve, Origin, Role, Scaling, Schema};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
+use tercet_cloud::curvature::DEFAULT_NEIGHBOURS;
 use tercet_cloud::{Curve, WriteOptions};
 use tercet_cloud_io::{Format, Input, Job};
 
@@ -14,7 +15,7 @@ use crate::terminal;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Clouds, folders of them, or - for standard input
+    /// Clouds, folders of them, URLs, or - for standard input
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
@@ -33,6 +34,10 @@ pub struct Arguments {
     /// Keep each coordinate only to within half of STEP
     #[arg(long, value_name = "STEP", allow_negative_numbers = true)]
     precision: Option<f64>,
+
+    /// Store each point's curvature tensor, the covariance of its K nearest neighbours [default: 16]
+    #[arg(long, value_name = "K")]
+    curvature: Option<Option<usize>>,
 
     /// Use simpler models: a larger file that is quicker to write and read
     #[arg(long)]
@@ -85,6 +90,9 @@ impl Arguments {
             window_points: self.window,
             threads,
         };
+        settings.curvature = self
+            .curvature
+            .map(|count| count.unwrap_or(DEFAULT_NEIGHBOURS));
         settings.frame_points = self.frame;
         settings.accept_loss = self.accept_loss;
         let inputs = inputs.into_iter().map(|input| input.with_format(self.from));

@@ -15,7 +15,7 @@ pub fn input(path: &Path) -> Input {
     if files::is_standard(path) {
         return Input::stream(files::input_name(path), io::stdin());
     }
-    Input::path(path)
+    Input::locate(path)
 }
 
 /// The inputs at `paths`, with each folder replaced by its files of a `wanted` format.
@@ -55,6 +55,14 @@ pub struct Export {
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     columns: Option<Vec<String>>,
 
+    /// Add nx, ny, nz and curvature, from a file that was encoded with --curvature
+    #[arg(long)]
+    normals: bool,
+
+    /// Add the curvature tensor's own components
+    #[arg(long)]
+    tensor: bool,
+
     /// Write the output even if its format cannot hold a column or the precision
     #[arg(long)]
     accept_loss: bool,
@@ -65,6 +73,7 @@ impl Export {
         let mut job = Job::with_threads(threads);
         job.read.columns = self.columns.clone();
         job.accept_loss = self.accept_loss;
+        (job.normals, job.tensor) = (self.normals, self.tensor);
         job
     }
 }

@@ -39,7 +39,7 @@ pub(crate) struct ChunkHeader {
     model_id: u16,
     keys: [[u32; 3]; 2],
     states: [u32; 4],
-    payload_checksum: u32,
+    pub payload_checksum: u32,
 }
 
 impl ChunkHeader {
@@ -82,8 +82,9 @@ impl ChunkHeader {
         }
     }
 
-    /// Writes the header and checksums over the first `HEAD_BYTES` of `chunk`.
-    pub fn seal(&self, chunk: &mut [u8]) -> Result<()> {
+    /// Writes the header and checksums over the first `HEAD_BYTES` of `chunk`, and returns the
+    /// payload's checksum.
+    pub fn seal(&self, chunk: &mut [u8]) -> Result<u32> {
         let payload_len = u32::try_from(chunk.len() - HEADER_BYTES)
             .map_err(|_| Error::new(crate::ErrorKind::Limit, "a chunk cannot pass 4 GiB"))?;
         let mut head = Vec::with_capacity(HEAD_BYTES);
@@ -95,7 +96,7 @@ impl ChunkHeader {
         chunk[HEADER_BYTES..HEAD_BYTES].copy_from_slice(&crc32fast::hash(&head).to_le_bytes());
         let checksum = crc32fast::hash(&chunk[HEADER_BYTES..]);
         chunk[GUARDED_BYTES..HEADER_BYTES].copy_from_slice(&checksum.to_le_bytes());
-        Ok(())
+        Ok(checksum)
     }
 
     /// A quick test that all but one in millions of random places fail, for searching.

@@ -56,6 +56,8 @@ pub struct ChunkInfo {
     pub bounds: Bounds,
     /// The range of the time column; empty if there is none.
     pub time: Interval,
+    /// Ties the index to the chunk, so that a file replaced between two reads is noticed.
+    pub(crate) checksum: u32,
 }
 
 /// One step through a file.
@@ -65,6 +67,7 @@ pub(crate) enum Part {
     Window(Range<usize>),
     Blob {
         bytes: Range<u64>,
+        checksum: u32,
         name: String,
         by_row: bool,
     },
@@ -187,17 +190,19 @@ impl Tally {
                 points: chunk.chunk.header.points,
                 bounds: chunk.extent.bounds(coordinates).map(round_outward),
                 time: chunk.extent.time,
+                checksum: chunk.chunk.header.payload_checksum,
             });
         }
         Ok(())
     }
 
-    pub fn add_blob(&mut self, bytes: Range<u64>, blob: &Blob) {
+    pub fn add_blob(&mut self, bytes: Range<u64>, checksum: u32, blob: &Blob) {
         self.blob_pieces += 1;
         self.summary.blob_bytes += bytes.end - bytes.start;
         if let Some(index) = &mut self.index {
             index.parts.push(Part::Blob {
                 bytes,
+                checksum,
                 name: blob.name.clone(),
                 by_row: blob.by_row,
             });
@@ -240,6 +245,7 @@ impl Tally {
                     bytes.put_varint(window.len() as u64);
                     for chunk in &index.chunks[window.clone()] {
                         bytes.put_varint(chunk.bytes.end - chunk.bytes.start);
+                        bytes.put(chunk.checksum);
                         if profile.has_time() {
                             bytes.put_interval(chunk.time);
                         }
@@ -247,12 +253,14 @@ impl Tally {
                 }
                 Part::Blob {
                     bytes: place,
+                    checksum,
                     name,
                     by_row,
                 } => {
                     bytes.push(BLOB);
                     bytes.put_varint(place.start);
                     bytes.put_varint(place.end - place.start);
+                    bytes.put(*checksum);
                     bytes.put_bytes(name.as_bytes());
                     bytes.push((*by_row).into());
                 }
@@ -376,6 +384,7 @@ impl<'a> End<'a> {
                     let first = index.chunks.len();
                     for _ in 0..fields.varint()? {
                         let bytes = claim(toc.get()?, fields.varint()?)?;
+                        let checksum = fields.get()?;
                         let [min, max]: [[f32; 3]; 2] = toc.get()?;
                         let bounds =
                             std::array::from_fn(|i| Interval::new(min[i].into(), max[i].into()));
@@ -389,12 +398,14 @@ impl<'a> End<'a> {
                             points: toc.get()?,
                             bounds,
                             time,
+                            checksum,
                         });
                     }
                     Part::Window(first..index.chunks.len())
                 }
                 BLOB => Part::Blob {
                     bytes: claim(fields.varint()?, fields.varint()?)?,
+                    checksum: fields.get()?,
                     name: fields.text()?,
                     by_row: fields.flag()?,
                 },

@@ -120,7 +120,10 @@ impl<S: RangeSource> IndexedReader<S> {
     fn point_chunk(&self, number: usize, bytes: Vec<u8>) -> Result<PointChunk> {
         let info = &self.index.chunks[number];
         let parse = || match Chunk::parse(info.bytes.start, bytes)? {
-            chunk if chunk.header.id as usize == number && chunk.header.points == info.points => {
+            chunk
+                if (chunk.header.points, chunk.header.payload_checksum)
+                    == (info.points, info.checksum) =>
+            {
                 PointChunk::new(chunk, self.profile())
             }
             _ => Err(Error::corrupt(
@@ -199,11 +202,15 @@ impl<S: RangeSource> IndexedReader<S> {
                 }
                 Ok(Some(Event::Points(self.decoder.decode(&chunks, target)?)))
             }
-            Part::Blob { bytes, .. } => {
+            Part::Blob {
+                bytes, checksum, ..
+            } => {
                 let blob =
                     Chunk::parse(bytes.start, pieces.remove(0)).and_then(|chunk| {
                         match chunk.header.kind {
-                            Kind::Blob => Blob::parse(&chunk),
+                            Kind::Blob if chunk.header.payload_checksum == *checksum => {
+                                Blob::parse(&chunk)
+                            }
                             _ => Err(Error::corrupt(
                                 "the chunk is not the blob that the index describes",
                             )),
@@ -252,7 +259,7 @@ fn read_index(
     header: &Header,
 ) -> Result<(Profile, Summary, Index)> {
     // The usual size of the end chunk: a schema with its CRS, and a length and times per chunk.
-    let guess = 2048 + 20 * u64::from(header.chunks());
+    let guess = 2048 + 24 * u64::from(header.chunks());
     let toc_start = header.find_toc(size)?;
     let toc_len = size - toc_start;
     let mut tail = source.read_range(toc_start.saturating_sub(guess)..size)?;

@@ -9,7 +9,7 @@ mod target;
 mod window;
 
 pub use indexed::IndexedReader;
-pub use range::RangeSource;
+pub use range::{Blocks, RangeSource};
 pub use salvage::{Damage, Losses, Salvage};
 pub use sequential::Reader;
 pub use target::{Records, Target};

@@ -41,10 +41,10 @@ impl<R: Read + Seek> RangeSource for R {
     }
 }
 
-/// Reads a [`RangeSource`] from front to back, in blocks.
-pub(super) struct Blocks<S> {
-    pub source: S,
-    pub size: u64,
+/// A [`RangeSource`] as a [`Read`], fetched in large blocks.
+pub struct Blocks<S> {
+    pub(super) source: S,
+    pub(super) size: u64,
     position: u64,
     block_start: u64,
     block: Vec<u8>,
@@ -53,6 +53,7 @@ pub(super) struct Blocks<S> {
 impl<S: RangeSource> Blocks<S> {
     const BLOCK_BYTES: u64 = 4 << 20;
 
+    /// Starts at the first byte.
     pub fn new(mut source: S) -> Result<Self> {
         Ok(Self {
             size: source.size()?,
@@ -63,12 +64,18 @@ impl<S: RangeSource> Blocks<S> {
         })
     }
 
+    /// Gives the source back.
+    pub fn into_source(self) -> S {
+        self.source
+    }
+
+    /// Continues from byte `position`.
     pub fn move_to(&mut self, position: u64) {
         self.position = position;
     }
 
     /// The bytes from the position on: at least `least` of them, unless the file ends sooner.
-    pub fn ahead(&mut self, least: usize) -> Result<&[u8]> {
+    pub(super) fn ahead(&mut self, least: usize) -> Result<&[u8]> {
         let start = self.position.min(self.size);
         let needed = (start + least as u64).min(self.size);
         if start < self.block_start || needed > self.block_start + self.block.len() as u64 {

@@ -120,7 +120,8 @@ impl<R: Read> Scanner<R> {
                         "a piece of a blob is missing before this one",
                     ));
                 }
-                self.tally.add_blob(span(&chunk), &blob);
+                self.tally
+                    .add_blob(span(&chunk), chunk.header.payload_checksum, &blob);
                 Ok(Scanned::Blob(blob))
             }
             Kind::FrameEnd => {

@@ -185,8 +185,9 @@ impl<W: Write> Writer<W> {
             let empty = blob.bytes.is_empty().then_some(&[][..]);
             for piece in blob.bytes.chunks(MAX_BLOB_PIECE).chain(empty) {
                 let start = writer.written;
-                writer.put_chunk(Kind::Blob, blob.chunk(writer.tally.blob_pieces, piece))?;
-                writer.tally.add_blob(start..writer.written, blob);
+                let checksum =
+                    writer.put_chunk(Kind::Blob, blob.chunk(writer.tally.blob_pieces, piece))?;
+                writer.tally.add_blob(start..writer.written, checksum, blob);
             }
             Ok(())
         })
@@ -323,9 +324,9 @@ impl<W: Write> Writer<W> {
         self.put(&bytes)
     }
 
-    fn put_chunk(&mut self, kind: Kind, mut chunk: Vec<u8>) -> Result<()> {
-        ChunkHeader::new(kind, self.tally.summary.chunks).seal(&mut chunk)?;
-        self.put(&chunk)
+    fn put_chunk(&mut self, kind: Kind, mut chunk: Vec<u8>) -> Result<u32> {
+        let checksum = ChunkHeader::new(kind, self.tally.summary.chunks).seal(&mut chunk)?;
+        self.put(&chunk).map(|()| checksum)
     }
 
     fn put(&mut self, bytes: &[u8]) -> Result<()> {

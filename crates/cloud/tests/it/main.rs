@@ -1,5 +1,6 @@
 //! The public API, used as a caller would.
 
+mod curvature;
 mod damage;
 mod large;
 mod precision;

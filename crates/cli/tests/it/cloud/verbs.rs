@@ -211,6 +211,23 @@ fn a_frame_is_sent_while_the_input_is_still_open() {
 }
 
 #[test]
+fn curvature_is_stored_and_offered_as_normals() {
+    let scratch = with_sample();
+    cloud(
+        &scratch,
+        &format!("query scan.sec --box {CORNER} -o part.las"),
+    )
+    .exits(0);
+    cloud(&scratch, "encode part.las --curvature -o part.sec").exits(0);
+    assert!(cloud(&scratch, "decode part.sec -o -").stdout == scratch.read("part.las"));
+    cloud(&scratch, "decode part.sec --normals -o normals.sec").exits(0);
+    let columns = cloud(&scratch, "show normals.sec").exits(0);
+    assert!(columns.contains("nz ") && !columns.contains("tensor_xx"));
+    cloud(&scratch, "encode part.las --curvature 2 -o part.sec").refuses(&["3 to 256"]);
+    cloud(&scratch, "decode scan.sec --normals -o out.las").refuses(&["no curvature"]);
+}
+
+#[test]
 fn mistakes_are_named() {
     let scratch = with_sample();
     cloud(&scratch, "encode scan.las -o out.laz").refuses(&["use decode"]);
