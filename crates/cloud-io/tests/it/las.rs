@@ -267,3 +267,16 @@ fn public_las_and_laz_files_come_back_and_answer_queries() {
         assert_true_header(&result);
     }
 }
+
+#[test]
+fn public_pointwise_and_version_5_laz_hold_the_points_of_their_las_twins() {
+    let files = public_files("small");
+    let points = |name: &str| {
+        files
+            .iter()
+            .find(|path| path.ends_with(name))
+            .map(|path| load(Input::path(path)).unwrap().1)
+    };
+    assert!(points("pdrf10-1.5.laz") == points("pdrf10-1.5.las"));
+    assert!(points("simple-laszip-compressor-version-1.2r0.laz") == points("1.2-with-color.las"));
+}

@@ -11,8 +11,8 @@ ROOT = Path(__file__).parents[4]
 SAMPLE = ROOT / "samples/cloud/scan.laz"
 PUBLIC = sorted((ROOT / "../shared/cloud/data").glob("*/*.la[sz]"))
 print(f"{'using' if PUBLIC else 'without'} ../shared/cloud/data")
-# laspy's LAZ backend panics on the pointwise files of LASzip 1.
-FILES = [SAMPLE] + [path for path in PUBLIC if "1.2r0" not in path.name]
+# laspy's LAZ backend reads neither the pointwise files of LASzip 1 nor the items of LAS 1.5.
+FILES = [SAMPLE] + [path for path in PUBLIC if not path.name.endswith(("1.2r0.laz", "1.5.laz"))]
 
 
 def cloud(*arguments):
@@ -40,7 +40,6 @@ def facts(header):
 def test_records_headers_and_queries(path, tmp_path):
     original, sec = laspy.read(path), tmp_path / "a.sec"
     cloud("encode", path, "-o", sec)
-    # laspy reads LAS 1.5 but not yet its LAZ items.
     outputs = ["a.las"] if original.header.version.minor == 5 else ["a.las", "a.laz"]
     for name in outputs:
         cloud("decode", sec, "-o", tmp_path / name)

@@ -1,6 +1,8 @@
 """Remote reads against nginx on loopback. Run by scripts/legs/cloud-remote."""
 
+import grp
 import os
+import pwd
 import socket
 import subprocess
 import time
@@ -12,7 +14,7 @@ import pytest
 SAMPLE = Path(__file__).parents[4] / "samples/cloud/scan.laz"
 BOX = "500030,4100030,500034,4100034"
 CONFIG = """
-daemon off; master_process off; pid {root}/pid; error_log stderr;
+user {account}; daemon off; master_process off; pid {root}/pid; error_log stderr;
 events {{}}
 http {{
     log_format ranges '$status $http_range $body_bytes_sent';
@@ -40,7 +42,7 @@ def cloud(*arguments, trust=None):
 
 
 def certify(root, name, *options):
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj".split()
+    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-subj"]
     files = ["-keyout", f"{name}.key", "-out", f"{name}.pem"]
     subprocess.run([*command, f"/CN={name}", *files, *options], cwd=root, check=True)
 
@@ -56,7 +58,9 @@ def site(tmp_path_factory):
     certify(root, "server", "-CA", "authority.pem", "-CAkey", "authority.key", *leaf)
     with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
         plain, secure = a.getsockname()[1], b.getsockname()[1]
-    (root / "nginx.conf").write_text(CONFIG.format(root=root, plain=plain, secure=secure))
+    account = f"{pwd.getpwuid(os.getuid()).pw_name} {grp.getgrgid(os.getgid()).gr_name}"
+    config = CONFIG.format(root=root, plain=plain, secure=secure, account=account)
+    (root / "nginx.conf").write_text(config)
 
     def requests():
         """The requests since the last call, once nginx has logged them all."""
