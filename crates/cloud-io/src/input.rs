@@ -1,9 +1,11 @@
 //! Where a cloud is read from.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Cursor, Read, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use tercet_cloud::{
@@ -23,8 +25,18 @@ pub struct Input {
 enum Place {
     Path(PathBuf),
     Url(String, Duration),
+    Memory(Shared),
     /// Emptied by the first reading.
     Stream(Option<Box<dyn Read + Send>>),
+}
+
+#[derive(Clone)]
+struct Shared(Arc<dyn AsRef<[u8]> + Send + Sync>);
+
+impl AsRef<[u8]> for Shared {
+    fn as_ref(&self) -> &[u8] {
+        (*self.0).as_ref()
+    }
 }
 
 impl Input {
@@ -32,8 +44,8 @@ impl Input {
     pub const USUAL_TIMEOUT: Duration = Duration::from_secs(15);
 
     /// The file at `place`, which is a path or an `http://` or `https://` URL.
-    pub fn locate(place: impl Into<PathBuf>) -> Self {
-        let place = place.into();
+    pub fn locate(place: impl AsRef<OsStr>) -> Self {
+        let place = place.as_ref();
         let is_web = |scheme: &str| {
             ["http", "https"]
                 .iter()
@@ -68,6 +80,18 @@ impl Input {
         Self {
             name: path.display().to_string(),
             place: Place::Path(path),
+            format: None,
+        }
+    }
+
+    /// A whole file in memory, which messages call `name`.
+    pub fn memory(
+        name: impl Into<String>,
+        bytes: impl AsRef<[u8]> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            place: Place::Memory(Shared(Arc::new(bytes))),
             format: None,
         }
     }
@@ -174,13 +198,14 @@ impl Input {
     fn file(&mut self) -> Result<InputFile> {
         InputFile::new(match &mut self.place {
             Place::Path(path) => match File::open(path)? {
-                file if file.metadata()?.is_file() => Rest::File(file),
+                file if file.metadata()?.is_file() => Rest::File(Box::new(file)),
                 pipe => Rest::Stream(Box::new(pipe)),
             },
             Place::Url(url, timeout) => match Remote::open(url, *timeout)? {
                 Opened::Ranges(remote) => return InputFile::remote(*remote),
-                Opened::Whole(file) => Rest::File(file),
+                Opened::Whole(file) => Rest::File(Box::new(file)),
             },
+            Place::Memory(bytes) => Rest::File(Box::new(Cursor::new(bytes.clone()))),
             Place::Stream(stream) => Rest::Stream(
                 stream
                     .take()
@@ -197,8 +222,15 @@ pub(crate) struct InputFile {
     rest: Rest,
 }
 
+pub(crate) trait ReadSeek: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> ReadSeek for T {}
+
+/// A file on disk or in memory.
+pub(crate) type Seekable = Box<dyn ReadSeek>;
+
 enum Rest {
-    File(File),
+    File(Seekable),
     Remote(Box<Blocks<Remote>>),
     Stream(Box<dyn Read + Send>),
 }
@@ -248,13 +280,13 @@ impl InputFile {
 
     /// The whole input as a file, at its first byte. A stream is copied to a temporary file, with
     /// `consumed`, which is all that was read from it so far, in front.
-    pub fn into_file(mut self, consumed: &[u8]) -> Result<File> {
+    pub fn into_file(mut self, consumed: &[u8]) -> Result<Seekable> {
         let mut file = match self.rest {
             Rest::File(file) => file,
             Rest::Stream(_) | Rest::Remote(_) => {
                 let mut copy = tempfile::tempfile()?;
                 io::copy(&mut consumed.chain(&mut self), &mut copy)?;
-                copy
+                Box::new(copy)
             }
         };
         file.rewind()?;

@@ -1,7 +1,7 @@
 //! Where a cloud is written to.
 
 use std::fs::File;
-use std::io::{self, BufWriter, IntoInnerError, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, Cursor, IntoInnerError, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use tercet_cloud::{Error, Result};
@@ -18,6 +18,7 @@ pub struct Output<'a> {
 
 enum Place<'a> {
     Path(PathBuf),
+    Memory(&'a mut Vec<u8>),
     Stream(&'a mut dyn Write),
 }
 
@@ -29,6 +30,15 @@ impl<'a> Output<'a> {
             name: path.display().to_string(),
             format: Format::from_extension(&path),
             place: Place::Path(path),
+        }
+    }
+
+    /// A file in memory, which replaces the contents of `bytes`.
+    pub fn memory(bytes: &'a mut Vec<u8>) -> Self {
+        Self {
+            name: "the output".into(),
+            place: Place::Memory(bytes),
+            format: None,
         }
     }
 
@@ -67,13 +77,13 @@ impl<'a> Output<'a> {
         match &self.place {
             Place::Path(path) => refuse_overwriting_input(path, inputs)
                 .map_err(|error| Error::from(error).in_file(&self.name)),
-            Place::Stream(_) => Ok(()),
+            Place::Memory(_) | Place::Stream(_) => Ok(()),
         }
     }
 
-    /// Opens the output. A stream with no format of its own takes `usual`.
+    /// Opens the output. One with no path and no format of its own takes `usual`.
     pub(crate) fn create(self, usual: Option<Format>) -> Result<(Format, Destination<'a>)> {
-        let usual = usual.filter(|_| matches!(self.place, Place::Stream(_)));
+        let usual = usual.filter(|_| !matches!(self.place, Place::Path(_)));
         let Some(format) = self.format.or(usual) else {
             return Err(Error::invalid(format!(
                 "its format is unknown; give it as the extension or an option, one of {}",
@@ -82,6 +92,10 @@ impl<'a> Output<'a> {
         };
         let end = match self.place {
             Place::Path(path) => End::File(OutputFile::create(path)?),
+            Place::Memory(bytes) => {
+                bytes.clear();
+                End::Memory(Cursor::new(bytes))
+            }
             Place::Stream(stream) => End::Stream(stream),
         };
         Ok((format, Destination { end, spool: None }))
@@ -96,12 +110,18 @@ pub(crate) struct Destination<'a> {
 
 enum End<'a> {
     File(OutputFile),
+    Memory(Cursor<&'a mut Vec<u8>>),
     Stream(&'a mut dyn Write),
 }
 
 impl Destination<'_> {
     pub fn is_seekable(&self) -> bool {
-        self.spool.is_some() || matches!(&self.end, End::File(file) if file.is_seekable())
+        self.spool.is_some()
+            || match &self.end {
+                End::File(file) => file.is_seekable(),
+                End::Memory(_) => true,
+                End::Stream(_) => false,
+            }
     }
 
     /// Makes [`Seek`] work, for a format whose header depends on its points. What is bound for a
@@ -121,6 +141,7 @@ impl Destination<'_> {
         }
         Ok(match self.end {
             End::File(file) => file.commit(),
+            End::Memory(_) => Ok(()),
             End::Stream(stream) => stream.flush(),
         }?)
     }
@@ -129,6 +150,7 @@ impl Destination<'_> {
         match (&mut self.spool, &mut self.end) {
             (Some(spool), _) => spool,
             (None, End::File(file)) => file,
+            (None, End::Memory(bytes)) => bytes,
             (None, End::Stream(stream)) => stream,
         }
     }
@@ -149,6 +171,7 @@ impl Seek for Destination<'_> {
         match (&mut self.spool, &mut self.end) {
             (Some(spool), _) => spool.seek(to),
             (None, End::File(file)) => file.seek(to),
+            (None, End::Memory(bytes)) => bytes.seek(to),
             (None, End::Stream(_)) => Err(io::ErrorKind::NotSeekable.into()),
         }
     }

@@ -90,6 +90,10 @@ impl<D: Decode + Send> Source for SecSource<D> {
         }))
     }
 
+    fn append_to(&mut self, points: &mut Points) -> Result<Option<Event>> {
+        self.reader.read(points)
+    }
+
     fn expected_points(&self) -> Option<u64> {
         self.expected
     }

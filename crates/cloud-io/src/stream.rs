@@ -1,6 +1,6 @@
 //! The two ends of a conversion, which every format implements.
 
-use tercet_cloud::{Batch, Blob, Error, ErrorKind, Result, Schema, WriteOptions};
+use tercet_cloud::{Batch, Blob, Error, ErrorKind, Event, Points, Result, Schema, WriteOptions};
 
 /// The usual number of bytes in a batch: enough to hide the cost of a call, and still in cache.
 const BATCH_BYTES: usize = 1 << 20;
@@ -24,6 +24,20 @@ pub trait Source: Send {
     /// The next item, or `None` after the last. A source that may be a pipe waits for no more
     /// than `wanted` points, though it may return more or fewer.
     fn next(&mut self, wanted: usize) -> Result<Option<Item<'_>>>;
+
+    /// Like [`next`](Self::next), but appends the points to `points`, which follow the schema.
+    fn append_to(&mut self, points: &mut Points) -> Result<Option<Event>> {
+        let mut scratch = Points::new(self.schema());
+        Ok(self.next(usize::MAX)?.map(|item| match item {
+            Item::Points(batch) => {
+                let batch = batch.to_columns(&mut scratch);
+                points.extend_from(batch, 0..batch.len());
+                Event::Points(batch.len())
+            }
+            Item::Blob(blob) => Event::Blob(blob),
+            Item::FrameEnd => Event::FrameEnd,
+        }))
+    }
 
     /// How many points the file claims, for a progress bar.
     fn expected_points(&self) -> Option<u64> {

@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use laz::laszip::{ChunkTable, ChunkTableEntry, Version4};
+use laz::laszip::{ChunkTable, ChunkTableEntry};
 use laz::record::{
     LayeredPointRecordCompressor, RecordCompressor, SequentialPointRecordCompressor,
 };
-use laz::{LazItemRecordBuilder, LazVlr, las};
+use laz::{LazItemRecordBuilder, LazVlr};
 use tercet_cloud::{Result, parallel};
 
 use super::columns::standard_size;
@@ -27,15 +27,9 @@ impl Compressor {
         let extra = (header.record_size() - standard_size(format).unwrap_or(0)) as u16;
         let mut description = Vec::new();
         let vlr = contain("describe the LAZ records", || {
-            // LAS 1.5 calls for version 4 of the items, which older readers do not know.
-            let vlr = LazVlr::from_laz_items(match (header.minor_version(), format) {
-                (5, 6) => las::Point6::version_4(extra),
-                (5, 7) => las::Point7::version_4(extra),
-                (5, 8) => las::Point8::version_4(extra),
-                (5, 9) => las::Point9::version_4(extra),
-                (5, 10) => las::Point10::version_4(extra),
-                _ => LazItemRecordBuilder::default_for_point_format_id(format, extra)?,
-            });
+            let vlr = LazVlr::from_laz_items(LazItemRecordBuilder::default_for_point_format_id(
+                format, extra,
+            )?);
             vlr.write_to(&mut description)?;
             Ok(vlr)
         })?;

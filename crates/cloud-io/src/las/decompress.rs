@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::fs::File;
+
 use std::io::{BufReader, Cursor, Seek, SeekFrom};
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
@@ -16,6 +16,7 @@ use laz::{LazItemType, LazVlr};
 use tercet_cloud::{Error, ErrorKind, RangeSource, Result, parallel};
 
 use super::header::{Header, LASZIP, field};
+use crate::input::Seekable;
 
 /// The most record bytes that one thread produces at a time. A larger chunk takes several turns.
 const TURN_BYTES: usize = 16 << 20;
@@ -65,7 +66,7 @@ pub(super) struct Decompressor {
 }
 
 impl Decompressor {
-    pub fn new(file: &mut File, header: &Header, threads: usize) -> Result<Self> {
+    pub fn new(file: &mut Seekable, header: &Header, threads: usize) -> Result<Self> {
         let description = header.vlrs(LASZIP).next();
         let description = description.ok_or_else(|| {
             Error::corrupt("the points are marked as compressed, but there is no LASzip VLR")
@@ -108,7 +109,7 @@ impl Decompressor {
     }
 
     /// Replaces `records` with the next few chunks' points.
-    pub fn read(&mut self, file: &mut File, records: &mut Vec<u8>) -> Result<()> {
+    pub fn read(&mut self, file: &mut Seekable, records: &mut Vec<u8>) -> Result<()> {
         let turn_points = (TURN_BYTES / self.record_size) as u64;
         let (mut turns, mut total) = (Vec::new(), 0);
         for chunk in &mut self.chunks {
@@ -197,7 +198,7 @@ fn check_layers(chunk: &[u8], vlr: &LazVlr) -> Result<()> {
 
 /// The bytes and the number of points of each chunk that has any.
 fn read_table(
-    file: &mut File,
+    file: &mut Seekable,
     start: u64,
     count: u64,
     vlr: &LazVlr,

@@ -1,6 +1,5 @@
 //! Reads LAS and LAZ.
 
-use std::fs::File;
 use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
 
@@ -9,7 +8,7 @@ use tercet_cloud::{Batch, Blob, Error, ErrorKind, RangeSource, Result, Schema};
 use super::decompress::Decompressor;
 use super::header::{COPC_HIERARCHY, COPC_INFO, Header, LASZIP, at, field, has_id, text};
 use super::{TAIL, crs};
-use crate::input::InputFile;
+use crate::input::{InputFile, Seekable};
 use crate::stream::{Item, Source, batch_len};
 
 pub(super) const EVLR_HEAD: usize = 60;
@@ -39,7 +38,7 @@ pub(crate) fn open(mut input: InputFile, threads: usize) -> Result<Box<dyn Sourc
             }
         } else {
             file.seek(SeekFrom::Start(header.bytes().len() as u64))?;
-            Body::Plain(Box::new(file))
+            Body::Plain(file)
         }
     } else {
         Body::Plain(Box::new(input))
@@ -65,7 +64,7 @@ struct Evlr {
 }
 
 /// The EVLRs, as far as they lie within the file.
-fn list_evlrs(file: &mut File, header: &Header) -> Result<Vec<Evlr>> {
+fn list_evlrs(file: &mut Seekable, header: &Header) -> Result<Vec<Evlr>> {
     const MOST: u32 = 1 << 16;
     let (size, mut evlrs) = (file.size()?, Vec::<Evlr>::new());
     for _ in 0..header.evlr_count().min(MOST) {
@@ -150,7 +149,7 @@ fn as_uncompressed(
 enum Body {
     Plain(Box<dyn Read + Send>),
     Compressed {
-        file: File,
+        file: Seekable,
         decompressor: Decompressor,
         tail: Vec<Range<u64>>,
     },

@@ -82,6 +82,25 @@ fn pipes_carry_las_laz_and_the_streaming_form() {
 }
 
 #[test]
+fn memory_holds_the_same_bytes_as_files() {
+    let (folder, mut bytes) = (Folder::new(), furnished(4, 7, 500).bytes());
+    folder.write("a.las", &bytes);
+    for (from, to, format) in [
+        ("a.las", "a.laz", Format::Laz),
+        ("a.laz", "a.sec", Format::Sec),
+    ] {
+        let input = Input::memory("bytes", bytes.clone());
+        Job::default()
+            .convert(
+                [input],
+                Output::memory(&mut bytes).with_format(Some(format)),
+            )
+            .unwrap();
+        assert!(bytes == folder.chain(&[from, to]));
+    }
+}
+
+#[test]
 fn a_query_gets_a_true_header_and_keeps_its_records() {
     let folder = Folder::new();
     for (minor, format) in [(2, 3), (4, 1), (5, 6)] {

@@ -73,8 +73,8 @@ fn mutated_files_are_refused_or_come_back() {
                     ][random.usize(..3)];
                     mutated[place] = [0, 0xff, random.u8(..)][random.usize(..3)];
                 }
-                folder.write("bad", &mutated);
-                let Ok(sec) = convert(Input::path(folder.path("bad")), "sec", Job::default())
+
+                let Ok(sec) = convert(Input::memory("bad", mutated.clone()), "sec", Job::default())
                 else {
                     continue;
                 };

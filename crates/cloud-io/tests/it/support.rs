@@ -3,7 +3,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use tercet_cloud::{Points, ReadOptions, Region, Result, Schema};
-use tercet_cloud_io::{Input, Item, Job, Output, Report};
+use tercet_cloud_io::{Input, Job, Output, Report};
 
 /// The public files in `../shared/cloud/data/FOLDER`, or none if it is not there.
 pub fn public_files(folder: &str) -> Vec<PathBuf> {
@@ -34,13 +34,8 @@ pub fn query(corners: &[f64]) -> Job<'static> {
 pub fn load(mut input: Input) -> Result<(Schema, Points)> {
     let mut source = input.open(&ReadOptions::default())?;
     let schema = source.schema().clone();
-    let (mut points, mut scratch) = (Points::new(&schema), Points::new(&schema));
-    while let Some(item) = source.next(usize::MAX)? {
-        if let Item::Points(batch) = item {
-            let batch = batch.to_columns(&mut scratch);
-            points.extend_from(batch, 0..batch.len());
-        }
-    }
+    let mut points = Points::new(&schema);
+    while source.append_to(&mut points)?.is_some() {}
     Ok((schema, points))
 }
 

@@ -40,8 +40,7 @@ def facts(header):
 def test_records_headers_and_queries(path, tmp_path):
     original, sec = laspy.read(path), tmp_path / "a.sec"
     cloud("encode", path, "-o", sec)
-    outputs = ["a.las"] if original.header.version.minor == 5 else ["a.las", "a.laz"]
-    for name in outputs:
+    for name in ("a.las", "a.laz"):
         cloud("decode", sec, "-o", tmp_path / name)
         decoded = laspy.read(tmp_path / name)
         assert decoded.points.array.tobytes() == original.points.array.tobytes()
@@ -52,8 +51,8 @@ def test_records_headers_and_queries(path, tmp_path):
 
     xyz = original.xyz
     low, high = np.quantile(xyz, [0.2, 0.7], axis=0, method="nearest")
-    cloud("query", sec, "--box", ",".join(map(str, [*low, *high])), "-o", tmp_path / outputs[-1])
-    found = laspy.read(tmp_path / outputs[-1])
+    cloud("query", sec, "--box", ",".join(map(str, [*low, *high])), "-o", tmp_path / "q.laz")
+    found = laspy.read(tmp_path / "q.laz")
     inside = ((low <= xyz) & (xyz <= high)).all(axis=1)
     assert found.points.array.tobytes() == original.points.array[inside].tobytes()
     if inside.any():
