@@ -66,6 +66,12 @@ impl Records {
         &self.bytes[..self.len]
     }
 
+    /// The records, without a copy.
+    pub fn into_bytes(mut self) -> Vec<u8> {
+        self.bytes.truncate(self.len);
+        self.bytes
+    }
+
     /// Removes every record, keeping the allocation.
     pub fn clear(&mut self) {
         self.len = 0;

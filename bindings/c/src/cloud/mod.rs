@@ -1,0 +1,4 @@
+mod points;
+mod query;
+mod read;
+mod write;

@@ -1,0 +1,119 @@
+//! Messages and their HSMS frames.
+
+use tercet_secs::{Error, ErrorKind, Frame, Header, ItemRef, Message, Path};
+
+use crate::call::{produce, required};
+use crate::error::{Failure, Result, tercet_error_t, tercet_status_t};
+use crate::memory::{slice, start, tercet_buffer_t};
+
+/// The bytes of an HSMS frame before its body.
+pub const TERCET_SECS_FRAME_PREFIX: usize = 14;
+
+/// A message's header with the bytes of its body, or the bytes of an item alone.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct tercet_secs_message_t {
+    /// One SECS-II item; empty for a message that has only a header.
+    pub body: *const u8,
+    pub body_len: usize,
+    /// False for an item alone, to which the fields below do not apply.
+    pub has_header: bool,
+    pub stream: u8,
+    pub function: u8,
+    /// The W bit.
+    pub wait: bool,
+    pub device_id: u16,
+    /// HSMS's presentation and session types. Both are 0 in a data message.
+    pub ptype: u8,
+    pub stype: u8,
+    pub system_bytes: u32,
+}
+
+impl tercet_secs_message_t {
+    pub fn new(header: Option<Header>, body: &[u8]) -> Self {
+        let (has_header, header) = (header.is_some(), header.unwrap_or_default());
+        Self {
+            body: start(body),
+            body_len: body.len(),
+            has_header,
+            stream: header.stream(),
+            function: header.function(),
+            wait: header.wait(),
+            device_id: header.session_id,
+            ptype: header.ptype,
+            stype: header.stype,
+            system_bytes: header.system_bytes,
+        }
+    }
+
+    pub unsafe fn body<'a>(&self) -> Result<&'a [u8]> {
+        slice(self.body, self.body_len, "body")
+    }
+
+    pub fn header(&self) -> Result<Header> {
+        let Self {
+            stream,
+            function,
+            wait,
+            system_bytes,
+            ptype,
+            stype,
+            ..
+        } = *self;
+        let message = Message {
+            stream,
+            function,
+            wait,
+            system_bytes,
+            body: None,
+        };
+        Ok(Header {
+            ptype,
+            stype,
+            ..message.header(self.device_id)?
+        })
+    }
+}
+
+/// Splits off the HSMS frame that starts `bytes`, without checking its body, which it lends. The
+/// next frame starts TERCET_SECS_FRAME_PREFIX + `body_len` bytes on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercet_secs_frame_decode(
+    bytes: *const u8,
+    len: usize,
+    out: *mut tercet_secs_message_t,
+    error: *mut *mut tercet_error_t,
+) -> tercet_status_t {
+    produce(out, error, || {
+        let frame = Frame::decode(slice(bytes, len, "bytes")?, u32::MAX as usize)?;
+        let frame = frame.ok_or(Error {
+            kind: ErrorKind::FrameTruncated,
+            offset: 0,
+            path: Path::default(),
+        })?;
+        Ok(tercet_secs_message_t::new(Some(frame.header), frame.body))
+    })
+}
+
+/// Checks a message's body, and gives its HSMS frame.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tercet_secs_frame_encode(
+    message: *const tercet_secs_message_t,
+    out: *mut tercet_buffer_t,
+    error: *mut *mut tercet_error_t,
+) -> tercet_status_t {
+    produce(out, error, || {
+        let message = required(message, "message")?;
+        if !message.has_header {
+            return Err(Failure::invalid("a frame needs a header, such as S1F3 W"));
+        }
+        let body = message.body()?;
+        if !body.is_empty() {
+            ItemRef::decode(body)?;
+        }
+        let mut frame = Vec::with_capacity(TERCET_SECS_FRAME_PREFIX + body.len());
+        message.header()?.encode_into(body.len(), &mut frame)?;
+        frame.extend_from_slice(body);
+        Ok(frame.into())
+    })
+}

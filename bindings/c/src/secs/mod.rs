@@ -1,0 +1,4 @@
+mod message;
+mod options;
+mod parse;
+mod print;
