@@ -75,11 +75,20 @@ impl<S: Simd> Packing<S> {
     /// Writes a block at the start of `out`, as far as it fits. Up to 64 bytes are overwritten.
     #[inline(always)]
     pub fn store(&self, symbols: u8x64<S>, out: &mut [u8]) {
-        if let Some(whole) = out.first_chunk_mut() {
-            return self.store_whole(symbols, whole);
+        match out.first_chunk_mut() {
+            Some(whole) => self.store_whole(symbols, whole),
+            None => self.store_cut(symbols, out),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn store_cut(self, symbols: u8x64<S>, out: &mut [u8]) {
         let mut spare = [0; BLOCK];
-        self.store_whole(symbols, &mut spare);
+        self.simd.vectorize(
+            #[inline(always)]
+            || self.store_whole(symbols, &mut spare),
+        );
         out.copy_from_slice(&spare[..out.len()]);
     }
 

@@ -31,21 +31,30 @@ pub(crate) fn unpack(simd: SimdLevel, config: Config, rows: &[u8], out: &mut [u8
     if config.bits_per_unit() == 8 {
         return out.copy_from_slice(rows);
     }
-    dispatch!(simd.0, simd => {
-        let packing = Packing::new(simd, config.bits_per_unit());
-        let (width, units) = stream_shape(config, rows);
-        let mut spare = [0; BLOCK];
-        for row in 0..rows.len() / width {
-            for block in 0..units.div_ceil(BLOCK) {
-                let symbols = packing.load(rows, row * width + block * packing.stride(), &mut spare);
-                let out = &mut out[row * units + block * BLOCK..];
-                match out.first_chunk_mut() {
-                    Some(whole) => symbols.store_array(whole),
-                    None => out.copy_from_slice(&symbols.as_slice()[..out.len()]),
+    dispatch!(simd.0, simd => unpack_rows(simd, config, rows, out));
+}
+
+#[inline(never)]
+fn unpack_rows<S: Simd>(simd: S, config: Config, rows: &[u8], out: &mut [u8]) {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            let packing = Packing::new(simd, config.bits_per_unit());
+            let (width, units) = stream_shape(config, rows);
+            let mut spare = [0; BLOCK];
+            for row in 0..rows.len() / width {
+                for block in 0..units.div_ceil(BLOCK) {
+                    let symbols =
+                        packing.load(rows, row * width + block * packing.stride(), &mut spare);
+                    let out = &mut out[row * units + block * BLOCK..];
+                    match out.first_chunk_mut() {
+                        Some(whole) => symbols.store_array(whole),
+                        None => out.copy_from_slice(&symbols.as_slice()[..out.len()]),
+                    }
                 }
             }
-        }
-    });
+        },
+    );
 }
 
 /// The bytes and units of each separate bit stream. Rows without padding join into one.
@@ -88,26 +97,45 @@ fn look_up<const N: usize>(
     symbols: &[u8],
     out: &mut [f32],
 ) {
-    // Only AVX-512 permutes 128 bytes in one instruction; elsewhere plain loads are faster.
-    let fits = config.alphabet() as usize * 4 * N <= 2 * BLOCK && simd.name() == "avx512";
-    let blocks = if fits {
-        symbols.as_chunks::<BLOCK>().0
-    } else {
-        &[]
-    };
-    let rest = &symbols[blocks.len() * BLOCK..];
-    let (out, out_rest) = out.split_at_mut(blocks.len() * BLOCK * N);
-    if fits {
-        dispatch!(simd.0, simd => permute(simd, table, blocks, out));
-    }
-    for (unit, &symbol) in out_rest.as_chunks_mut().0.iter_mut().zip(rest) {
+    let done = permute(simd, config, table, symbols, out);
+    for (unit, &symbol) in out[done * N..]
+        .as_chunks_mut()
+        .0
+        .iter_mut()
+        .zip(&symbols[done..])
+    {
         *unit = table[usize::from(symbol)];
     }
 }
 
-/// Looks up whole blocks in the first 128 bytes of `table`, held in two vectors.
+/// Looks up whole blocks, and returns how many symbols that was. Only AVX-512 permutes 128 bytes in
+/// one instruction; elsewhere plain loads are faster.
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+fn permute<const N: usize>(
+    simd: SimdLevel,
+    config: Config,
+    table: &[[f32; N]; 256],
+    symbols: &[u8],
+    out: &mut [f32],
+) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = simd.0.as_avx512()
+        && config.alphabet() as usize * 4 * N <= 2 * BLOCK
+    {
+        let blocks = symbols.as_chunks().0;
+        simd.vectorize(
+            #[inline(always)]
+            || permute_blocks(simd, table, blocks, out),
+        );
+        return blocks.len() * BLOCK;
+    }
+    0
+}
+
+/// Holds the first 128 bytes of `table` in two vectors.
+#[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn permute<S: Simd, const N: usize>(
+fn permute_blocks<S: Simd, const N: usize>(
     simd: S,
     table: &[[f32; N]; 256],
     blocks: &[[u8; BLOCK]],
@@ -146,19 +174,27 @@ pub(crate) fn first_bad_row(simd: SimdLevel, config: Config, rows: &[u8]) -> Opt
     each_row().position(|row| rules::check_row(config, row).is_err())
 }
 
-#[inline(always)]
+#[inline(never)]
 fn largest_symbol<S: Simd>(simd: S, config: Config, rows: &[u8]) -> u8 {
-    let packing = Packing::new(simd, config.bits_per_unit());
-    let (width, units) = stream_shape(config, rows);
-    let tail = u8x64::from_slice(simd, keep_first(units % BLOCK));
-    let (mut largest, mut spare) = (u8x64::splat(simd, 0), [0; BLOCK]);
-    for row in 0..rows.len() / width {
-        let mut start = row * width;
-        for _ in 0..units / BLOCK {
-            largest = largest.max(packing.load(rows, start, &mut spare));
-            start += packing.stride();
-        }
-        largest = largest.max(packing.load(rows, start, &mut spare) & tail);
-    }
-    largest.reduce_max()
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            let packing = Packing::new(simd, config.bits_per_unit());
+            let (width, units) = stream_shape(config, rows);
+            let tail = u8x64::from_slice(simd, keep_first(units % BLOCK));
+            let (mut largest, mut spare) = (u8x64::splat(simd, 0), [0; BLOCK]);
+            for row in 0..rows.len() / width {
+                for block in 0..units.div_ceil(BLOCK) {
+                    let symbols =
+                        packing.load(rows, row * width + block * packing.stride(), &mut spare);
+                    largest = largest.max(if block == units / BLOCK {
+                        symbols & tail
+                    } else {
+                        symbols
+                    });
+                }
+            }
+            largest.reduce_max()
+        },
+    )
 }

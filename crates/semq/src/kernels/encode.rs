@@ -68,8 +68,21 @@ struct Job<'a> {
 
 impl Job<'_> {
     /// `FLOATS` is the number of coordinates in a block.
-    #[inline(always)]
+    #[inline(never)]
     fn run<S: Simd, const FLOATS: usize>(
+        &self,
+        simd: S,
+        rule: impl Rule,
+        out: &mut [u8],
+    ) -> Result<()> {
+        simd.vectorize(
+            #[inline(always)]
+            || self.rows::<S, FLOATS>(simd, rule, out),
+        )
+    }
+
+    #[inline(always)]
+    fn rows<S: Simd, const FLOATS: usize>(
         &self,
         simd: S,
         rule: impl Rule,
@@ -82,7 +95,7 @@ impl Job<'_> {
 
         let surely_admitted = surely_admitted(dim);
         let rows_ahead = 1024usize.div_ceil(dim);
-        let mut spare = [0.0; FLOATS];
+        let (mut spare, mut kept) = ([0.0; FLOATS], [0.0; FLOATS]);
 
         for place in 0..out.len() / width {
             let row = self.row_at(place);
@@ -92,23 +105,22 @@ impl Job<'_> {
                 .vectors
                 .as_ptr()
                 .wrapping_add(self.row_at(place + rows_ahead) * dim);
-            let mut squares = [f32x16::splat(simd, 0.0); 4];
-            for (index, floats) in vector.as_chunks::<FLOATS>().0[..whole_blocks]
-                .iter()
-                .enumerate()
-            {
+            let mut squares = f32x16::splat(simd, 0.0);
+            for index in 0..dim.div_ceil(FLOATS) {
                 prefetch_floats::<FLOATS>(ahead.wrapping_add(index * FLOATS));
-                let symbols = block(simd, rule, floats, &mut squares);
+                let mut floats = window(vector, index * FLOATS, &mut spare);
+                let is_tail = index == whole_blocks;
+                if is_tail {
+                    keep_floats(simd, floats, tail, &mut kept);
+                    floats = &kept;
+                }
+                let mut symbols = block(simd, rule, floats, &mut squares);
+                if is_tail {
+                    symbols &= tail_symbols;
+                }
                 packing.store(symbols, &mut out[index * packing.stride()..]);
             }
-            if tail > 0 {
-                prefetch_floats::<FLOATS>(ahead.wrapping_add(whole_blocks * FLOATS));
-                let floats = window(vector, whole_blocks * FLOATS, &mut spare);
-                let kept = first_floats(simd, floats, tail);
-                let symbols = block(simd, rule, &kept, &mut squares) & tail_symbols;
-                packing.store(symbols, &mut out[whole_blocks * packing.stride()..]);
-            }
-            let squared = ((squares[0] + squares[1]) + (squares[2] + squares[3])).reduce_sum();
+            let squared = squares.reduce_sum();
             // A NaN or an infinity spoils the sum, so it is found here too.
             let is_sure = (squared - 1.0).abs() <= surely_admitted;
             if !is_sure {
@@ -129,23 +141,23 @@ impl Job<'_> {
 
 /// How near 1 the float32 sum of squares must be for the ordered binary64 sum to be in the window.
 ///
-/// Each of its 64 lanes adds at most `dim / 64 + 2` terms and six more additions join the lanes.
+/// A square passes through at most 8 additions in its block, one for each block, and 4 across lanes.
 /// All terms are positive and the total is near 1, so each rounding errs by about 2^-24 at most.
 /// The margin allows twice that, which also covers underflow and the ordered sum's own error.
 fn surely_admitted(dim: usize) -> f32 {
-    NORM_WINDOW as f32 - (dim / 64 + 10) as f32 * f32::EPSILON
+    NORM_WINDOW as f32 - (dim / 64 + 14) as f32 * f32::EPSILON
 }
 
-/// `floats` with all but the first `count` replaced by the filler.
+/// Copies the first `count` of `floats`, and the filler after them.
 #[inline(always)]
-fn first_floats<S: Simd, const FLOATS: usize>(
+fn keep_floats<S: Simd, const FLOATS: usize>(
     simd: S,
     floats: &[f32; FLOATS],
     count: usize,
-) -> [f32; FLOATS] {
+    kept: &mut [f32; FLOATS],
+) {
     let lanes = i32x16::from_fn(simd, |lane| lane as i32);
     let filler = f32x16::from_fn(simd, |lane| FILLER[lane % 2]);
-    let mut kept = [0.0; FLOATS];
     for start in (0..FLOATS).step_by(LANES) {
         let values = f32x16::from_slice(simd, &floats[start..][..LANES]);
         let is_kept = lanes.simd_lt(count as i32 - start as i32);
@@ -153,7 +165,6 @@ fn first_floats<S: Simd, const FLOATS: usize>(
             .select(values, filler)
             .store_slice(&mut kept[start..][..LANES]);
     }
-    kept
 }
 
 #[inline(always)]
@@ -168,15 +179,17 @@ fn block<S: Simd, const FLOATS: usize>(
     simd: S,
     rule: impl Rule,
     floats: &[f32; FLOATS],
-    squares: &mut [f32x16<S>; 4],
+    squares: &mut f32x16<S>,
 ) -> u8x64<S> {
-    let step = FLOATS / 4;
-    let a = rule.symbols(simd, &floats[..step], &mut squares[0]);
-    let b = rule.symbols(simd, &floats[step..2 * step], &mut squares[1]);
-    let low = a.saturating_narrow(b);
-    let c = rule.symbols(simd, &floats[2 * step..3 * step], &mut squares[2]);
-    let d = rule.symbols(simd, &floats[3 * step..], &mut squares[3]);
-    let high = c.saturating_narrow(d);
+    // Summing each block apart keeps the chain of dependent additions short.
+    let mut block_squares = f32x16::splat(simd, 0.0);
+    let mut quarters = [i32x16::splat(simd, 0); 4];
+    for (quarter, floats) in quarters.iter_mut().zip(floats.chunks_exact(FLOATS / 4)) {
+        *quarter = rule.symbols(simd, floats, &mut block_squares);
+    }
+    *squares += block_squares;
+    let [a, b, c, d] = quarters;
+    let (low, high) = (a.saturating_narrow(b), c.saturating_narrow(d));
     low.cast_unsigned().saturating_narrow(high.cast_unsigned())
 }
 
@@ -254,10 +267,10 @@ impl Rule for Phase {
         let (x, y) = first.deinterleave(load(simd, &floats[LANES..], squares));
         let (estimate, is_sure) = self.estimate(x, y);
         if is_sure {
-            return estimate;
+            estimate
+        } else {
+            self.exact(simd, floats)
         }
-        let (x, y) = (flush(x).widen(), flush(y).widen());
-        low_bits(self.sector(x.0, y.0), self.sector(x.1, y.1))
     }
 }
 
@@ -269,6 +282,23 @@ fn flush<S: Simd>(x: f32x16<S>) -> f32x16<S> {
 }
 
 impl Phase {
+    #[cold]
+    #[inline(never)]
+    fn exact<S: Simd>(self, simd: S, floats: &[f32]) -> i32x16<S> {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                let mut sectors = [f64x8::splat(simd, 0.0); 2];
+                for (sectors, floats) in sectors.iter_mut().zip(floats.chunks_exact(LANES)) {
+                    let (low, high) = flush(f32x16::from_slice(simd, floats)).widen();
+                    let (x, y) = low.deinterleave(high);
+                    *sectors = self.sector(x, y);
+                }
+                low_bits(sectors[0], sectors[1])
+            },
+        )
+    }
+
     /// The rule in float32, at twice the lanes, and whether binary64 must give the same sectors.
     ///
     /// Its roundings move an angle by under 2e-6 in all, so it is right unless an angle is nearer

@@ -47,23 +47,39 @@ impl Hamming {
     fn dispatch(&self, a: &[u8], a_stride: usize, b: &[u8], out: &mut [u32]) {
         // Constant shifts are much cheaper, so the usual widths get code of their own.
         dispatch!(self.simd.0, simd => match self.bits {
-            3 => self.run(simd, 3, a, a_stride, b, out),
-            4 => self.run(simd, 4, a, a_stride, b, out),
-            8 => self.run(simd, 8, a, a_stride, b, out),
-            bits => self.run(simd, bits as u32, a, a_stride, b, out),
+            3 => self.run::<_, 3>(simd, a, a_stride, b, out),
+            4 => self.run::<_, 4>(simd, a, a_stride, b, out),
+            8 => self.run::<_, 8>(simd, a, a_stride, b, out),
+            _ => self.run::<_, 0>(simd, a, a_stride, b, out),
         });
     }
 
-    #[inline(always)]
-    fn run<S: Simd>(
+    /// `BITS` is the width of a unit, or 0 if it is only known at run time.
+    #[inline(never)]
+    fn run<S: Simd, const BITS: u32>(
         &self,
         simd: S,
-        bits: u32,
         a: &[u8],
         a_stride: usize,
         b: &[u8],
         out: &mut [u32],
     ) {
+        simd.vectorize(
+            #[inline(always)]
+            || self.rows::<S, BITS>(simd, a, a_stride, b, out),
+        );
+    }
+
+    #[inline(always)]
+    fn rows<S: Simd, const BITS: u32>(
+        &self,
+        simd: S,
+        a: &[u8],
+        a_stride: usize,
+        b: &[u8],
+        out: &mut [u32],
+    ) {
+        let bits = if BITS > 0 { BITS } else { self.bits as u32 };
         // A row is read to the end of its last vector, and one byte more.
         let reach = self.unit_starts.len() + 1;
         let (mut spare_a, mut spare_b) = (Vec::new(), Vec::new());
@@ -86,7 +102,7 @@ impl Hamming {
                 prefetch(here.0.as_ptr().wrapping_add(2048));
                 prefetch(here.1.as_ptr().wrapping_add(2048));
                 let mut smeared = lanes(simd, here.0) ^ lanes(simd, here.1);
-                if bits.is_power_of_two() {
+                if const { BITS.is_power_of_two() } {
                     for step in 0..bits.ilog2() {
                         smeared |= smeared >> (1 << step);
                     }

@@ -2,6 +2,10 @@
 //!
 //! They work on blocks of 64 units. A block may reach past its row into the next one: lanes that
 //! are read there are masked, and bytes that are written there are overwritten by that row.
+//!
+//! Everything in a kernel is inlined once for each level, and LLVM's time grows faster than a
+//! function's size. So each kernel is an `#[inline(never)]` function of its own, and loops stay
+//! loops in the source.
 
 mod bits;
 mod decode;
