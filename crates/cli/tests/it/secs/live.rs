@@ -231,15 +231,9 @@ fn a_capture_replays_through_trace() {
         .run(&["secs", "trace", capture.to_str().unwrap()])
         .exits(0);
     tool.send(&trace).refuses(&["S2F33", "--yes"]);
-    let ran = tool.call("send", &["--yes", "--keep-going", "--json"], &trace);
-    let requests = trace
-        .lines()
-        .filter(|line| line.contains(" H->E S") && line.contains(" W "));
-    let replies = json_lines(&String::from_utf8(ran.stdout).unwrap());
-    assert_eq!(
-        replies.len(),
-        requests.filter(|line| !line.starts_with("//")).count()
-    );
+    let replies = json_lines(&tool.call("send", &["--yes", "--json"], &trace).exits(0));
+    let functions: Vec<_> = replies.iter().map(|reply| &reply["function"]).collect();
+    assert_eq!(functions, [14, 12, 34, 36, 42, 18]);
 }
 
 #[test]
