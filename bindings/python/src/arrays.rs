@@ -5,6 +5,7 @@ use numpy::{
     Element, PyArray, PyArrayMethods, PyReadonlyArray, PyReadonlyArray1, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 
 /// `array` in row-major order, so that `as_slice` works: itself if it is, or else a copy.
 pub fn row_major<'py, T: Element, D: Dimension>(
@@ -18,8 +19,12 @@ pub fn row_major<'py, T: Element, D: Dimension>(
 
 /// The bytes of any object that has a buffer.
 pub fn buffer<'py>(object: &Bound<'py, PyAny>) -> PyResult<PyReadonlyArray1<'py, u8>> {
-    let numpy = object.py().import("numpy")?;
-    numpy.call_method1("frombuffer", (object, "u1"))?.extract()
+    static FROMBUFFER: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let (py, bytes) = (object.py(), u8::get_dtype(object.py()));
+    FROMBUFFER
+        .import(py, "numpy", "frombuffer")?
+        .call1((object, bytes))?
+        .extract()
 }
 
 /// A new array that is yet to be filled. NumPy asks for huge pages, and raises `MemoryError` where
@@ -28,9 +33,10 @@ pub fn unfilled<'py, T: Element, D: Dimension>(
     py: Python<'py>,
     shape: &[usize],
 ) -> PyResult<Bound<'py, PyArray<T, D>>> {
-    let array = py
-        .import("numpy")?
-        .call_method1("empty", (shape, T::get_dtype(py)))?;
+    static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let array = EMPTY
+        .import(py, "numpy", "empty")?
+        .call1((shape, T::get_dtype(py)))?;
     Ok(array.cast_into()?)
 }
 

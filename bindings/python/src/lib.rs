@@ -7,6 +7,8 @@
 )]
 
 mod arrays;
+#[cfg(feature = "cloud")]
+mod cloud;
 mod files;
 mod interrupt;
 #[cfg(feature = "secs")]
@@ -47,6 +49,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
     module.add_function(wrap_pyfunction!(threads::set_threads, module)?)?;
+    #[cfg(feature = "cloud")]
+    add_submodule(module, "cloud", cloud::register)?;
     #[cfg(feature = "semq")]
     add_submodule(module, "semq", semq::register)?;
     #[cfg(feature = "secs")]

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use numpy::ndarray::{ArrayView1, ArrayView2};
@@ -18,7 +18,7 @@ use super::errors::{OrRaise, invalid};
 use super::ids::{self, Column};
 use super::on_engine;
 use crate::arrays::view;
-use crate::files::{StreamWriter, as_path, replace};
+use crate::files::{as_path, offer, replace};
 use crate::values::{Reduced, class_name};
 
 /// A state: sorted ids, one packed row for each, a manifest and two digests. It never changes.
@@ -44,6 +44,28 @@ impl From<tercet_semq::Encoding> for Encoding {
 impl PartialEq for Encoding {
     fn eq(&self, other: &Self) -> bool {
         self.state == other.state
+    }
+}
+
+/// Writes a state to a Python stream, which is lent the rows instead of a copy.
+struct Lender<'a, 'py> {
+    this: &'a Bound<'py, Encoding>,
+    target: &'a Bound<'py, PyAny>,
+}
+
+impl Write for Lender<'_, '_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let rows = self.this.get().state.rows().as_ptr_range();
+        let buffer = match rows.contains(&bytes.as_ptr()) {
+            // SAFETY: these bytes are rows of the state, which never changes or moves them.
+            true => unsafe { view(ArrayView1::from(bytes), self.this) }.into_any(),
+            false => PyBytes::new(self.this.py(), bytes).into_any(),
+        };
+        Ok(offer(self.target, &buffer)?)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 
@@ -100,9 +122,10 @@ impl Encoding {
     }
 
     /// Write the `.semq` file to a binary stream, or to a path, which is replaced atomically.
-    fn save(&self, target: &Bound<'_, PyAny>) -> PyResult<()> {
+    fn save<'py>(this: &Bound<'py, Self>, target: &Bound<'py, PyAny>) -> PyResult<()> {
+        let state = &this.get().state;
         if let Some(path) = as_path(target) {
-            let save = || replace(&path, |file| Ok(self.state.write_to(file)?));
+            let save = || replace(&path, |file| Ok(state.write_to(file)?));
             return target.py().detach(save).or_raise_at(Some(&path));
         }
         if !target.hasattr("write")? {
@@ -111,7 +134,7 @@ impl Encoding {
                 "save takes a path or a binary stream, not {found}"
             )));
         }
-        Ok(self.state.write_to(StreamWriter(target.clone().unbind()))?)
+        Ok(state.write_to(Lender { this, target })?)
     }
 
     /// The bytes of the `.semq` file.

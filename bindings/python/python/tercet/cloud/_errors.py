@@ -1,0 +1,20 @@
+class CloudError(ValueError):
+    """A cloud cannot be read or written. Trouble with the file itself is an `OSError`.
+
+    `kind` is `invalid_input`, `wrong_format`, `unsupported`, `truncated`, `checksum`, `corrupt`,
+    `limit` or `lossy`. `chunk` and `offset` (in bytes) give the place, where it is known.
+    """
+
+    __module__ = "tercet.cloud"
+
+    def __init__(
+        self,
+        message: str,
+        kind: str = "invalid_input",
+        chunk: int | None = None,
+        offset: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.chunk = chunk
+        self.offset = offset
