@@ -19,9 +19,6 @@
 // Stands for a number that is absent.
 #define TERCET_NONE UINT64_MAX
 
-// The bytes of an HSMS frame before its body.
-#define TERCET_SECS_FRAME_PREFIX 14
-
 // Stands for per-row data that a floor does not record.
 #define SEMQ_NONE TERCET_NONE
 
@@ -102,7 +99,7 @@ typedef struct {
 // Why and where a call failed. A position that does not apply is TERCET_NONE.
 typedef struct {
   tercet_status_t status;
-  // A stable name that is finer than `status`, such as "overrun" or "checksum". For SEMQ it is
+  // A stable name that is finer than `status`, such as "overrun" or "Checksum". For SEMQ it is
   // the class, such as "FormatError".
   const char *kind;
   // The place and the cause, for people.
@@ -504,10 +501,11 @@ void tercet_buffer_free(tercet_buffer_t *buffer);
 // Borrows a C string as text.
 tercet_text_t tercet_text(const char *string);
 
-// Splits off the HSMS frame that starts `bytes`, without checking its body, which it lends. The
-// next frame starts TERCET_SECS_FRAME_PREFIX + `body_len` bytes on.
+// Reads the HSMS frame at `*offset` in `bytes`, and moves `*offset` past it. The body is lent from
+// `bytes`, and is not checked. TERCET_TRUNCATED means that the frame is not all there yet.
 tercet_status_t tercet_secs_frame_decode(const uint8_t *bytes,
                                          size_t len,
+                                         size_t *offset,
                                          tercet_secs_message_t *out,
                                          tercet_error_t **error);
 

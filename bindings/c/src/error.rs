@@ -39,7 +39,7 @@ pub enum tercet_status_t {
 #[repr(C)]
 pub struct tercet_error_t {
     pub status: tercet_status_t,
-    /// A stable name that is finer than `status`, such as "overrun" or "checksum". For SEMQ it is
+    /// A stable name that is finer than `status`, such as "overrun" or "Checksum". For SEMQ it is
     /// the class, such as "FormatError".
     pub kind: *const c_char,
     /// The place and the cause, for people.
@@ -162,12 +162,12 @@ impl From<tercet_cloud::Error> for Failure {
         use tercet_cloud::ErrorKind::*;
         let (status, kind) = match error.kind() {
             InvalidInput | Lossy => (TERCET_INVALID_INPUT, "InvalidInput"),
-            WrongFormat => (TERCET_FORMAT, "wrong_format"),
-            Corrupt => (TERCET_FORMAT, "corrupt"),
-            Unsupported => (TERCET_UNSUPPORTED, "unsupported"),
-            Truncated => (TERCET_TRUNCATED, "truncated"),
-            Checksum => (TERCET_INTEGRITY, "checksum"),
-            Limit => (TERCET_LIMIT, "limit"),
+            WrongFormat => (TERCET_FORMAT, "WrongFormat"),
+            Corrupt => (TERCET_FORMAT, "Corrupt"),
+            Unsupported => (TERCET_UNSUPPORTED, "Unsupported"),
+            Truncated => (TERCET_TRUNCATED, "Truncated"),
+            Checksum => (TERCET_INTEGRITY, "Checksum"),
+            Limit => (TERCET_LIMIT, "Limit"),
             Io | Cancelled => (TERCET_INTERNAL, "Internal"),
         };
         let mut failure = Self::new(status, kind, &error);

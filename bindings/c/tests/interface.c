@@ -171,7 +171,7 @@ static void sml_counts_and_partial_frames(void) {
   tercet_secs_message_t message;
   OK(tercet_secs_frame_encode(&info.messages[0], &frame, NULL));
   for (size_t len = 0; len < frame.len; len++) {
-    CHECK(tercet_secs_frame_decode(frame.data, len, &message, NULL) == TERCET_TRUNCATED);
+    CHECK(tercet_secs_frame_decode(frame.data, len, &(size_t){0}, &message, NULL) == TERCET_TRUNCATED);
   }
   tercet_buffer_free(&frame);
   tercet_secs_parsed_free(parsed);
@@ -179,11 +179,12 @@ static void sml_counts_and_partial_frames(void) {
   REFUSED(tercet_secs_frame_encode(&message, &frame, &error), TERCET_FORMAT, "stream 128");
 }
 
-int main(void) {
+int main(int count, char **arguments) {
   semq_codec_t *codec;
   OK(semq_codec_new(CONFIG, &codec, NULL));
   misuse_is_refused(codec);
-  another_rounding_mode_is_unsupported(codec);
+  // Valgrind's arithmetic ignores the rounding mode.
+  if (count < 2 || strcmp(arguments[1], "--under-valgrind")) another_rounding_mode_is_unsupported(codec);
   tercet_set_threads(3);
   a_diff_outlives_its_states(codec);
   semq_codec_free(codec);

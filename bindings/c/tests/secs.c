@@ -51,7 +51,7 @@ static bool frames_as_expected(const tercet_secs_message_t *parsed, json_t *test
 static bool frame_passes(json_t *test) {
   bytes_t frame = from_hex(GET("hex"));
   tercet_secs_message_t message;
-  return !tercet_secs_frame_decode(frame.data, frame.len, &message, &failure) && prints_as_expected(&message, test) &&
+  return !tercet_secs_frame_decode(frame.data, frame.len, &(size_t){0}, &message, &failure) && prints_as_expected(&message, test) &&
          message.device_id == json_integer_value(GET("device_id")) &&
          frames_as_expected(parse(GET("sml"), TERCET_SECS_SML), test) &&
          frames_as_expected(parse(GET("json"), TERCET_SECS_JSON), test);

@@ -6,9 +6,6 @@ use crate::call::{produce, required};
 use crate::error::{Failure, Result, tercet_error_t, tercet_status_t};
 use crate::memory::{slice, start, tercet_buffer_t};
 
-/// The bytes of an HSMS frame before its body.
-pub const TERCET_SECS_FRAME_PREFIX: usize = 14;
-
 /// A message's header with the bytes of its body, or the bytes of an item alone.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
@@ -75,22 +72,27 @@ impl tercet_secs_message_t {
     }
 }
 
-/// Splits off the HSMS frame that starts `bytes`, without checking its body, which it lends. The
-/// next frame starts TERCET_SECS_FRAME_PREFIX + `body_len` bytes on.
+/// Reads the HSMS frame at `*offset` in `bytes`, and moves `*offset` past it. The body is lent from
+/// `bytes`, and is not checked. TERCET_TRUNCATED means that the frame is not all there yet.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tercet_secs_frame_decode(
     bytes: *const u8,
     len: usize,
+    offset: *mut usize,
     out: *mut tercet_secs_message_t,
     error: *mut *mut tercet_error_t,
 ) -> tercet_status_t {
     produce(out, error, || {
-        let frame = Frame::decode(slice(bytes, len, "bytes")?, u32::MAX as usize)?;
-        let frame = frame.ok_or(Error {
-            kind: ErrorKind::FrameTruncated,
-            offset: 0,
+        let at = *required(offset, "offset")?;
+        let fault = |kind| Error {
+            kind,
+            offset: at,
             path: Path::default(),
-        })?;
+        };
+        let rest = slice(bytes, len, "bytes")?.get(at..).unwrap_or_default();
+        let frame = Frame::decode(rest, u32::MAX as usize).map_err(|error| fault(error.kind))?;
+        let frame = frame.ok_or_else(|| fault(ErrorKind::FrameTruncated))?;
+        offset.write(at + frame.encoded_len());
         Ok(tercet_secs_message_t::new(Some(frame.header), frame.body))
     })
 }
@@ -111,7 +113,7 @@ pub unsafe extern "C" fn tercet_secs_frame_encode(
         if !body.is_empty() {
             ItemRef::decode(body)?;
         }
-        let mut frame = Vec::with_capacity(TERCET_SECS_FRAME_PREFIX + body.len());
+        let mut frame = Vec::with_capacity(Frame::PREFIX + body.len());
         message.header()?.encode_into(body.len(), &mut frame)?;
         frame.extend_from_slice(body);
         Ok(frame.into())
