@@ -40,15 +40,11 @@ impl Converter {
         } else if value.is_instance_of::<PyInt>() {
             let number = integer(value)?;
             let widest = if number < 0 { Format::I8 } else { Format::U8 };
-            let (id, format) = (Id::Int(number), self.int_format.unwrap_or(widest));
-            let fixed = id
-                .to_item_as(format)
-                .ok_or_else(|| self.misfit(value, format))?;
-            Ok(if self.int_format.is_some() {
-                fixed
-            } else {
-                id.to_item()
-            })
+            let item = match self.int_format {
+                Some(format) => Id::Int(number).to_item_as(format),
+                None => (number <= u64::MAX.into()).then(|| Id::Int(number).to_item()),
+            };
+            item.ok_or_else(|| self.misfit(value, self.int_format.unwrap_or(widest)))
         } else if let Ok(text) = value.cast::<PyString>() {
             self.text(text, Format::A)
         } else if let Ok(list) = value.cast::<PyList>() {
@@ -124,11 +120,9 @@ impl Converter {
                     .then(|| (wide as f32).to_bits().into())
             }
             _ => {
-                let number = value
-                    .extract::<bool>()
-                    .ok()
-                    .filter(|_| !value.is_instance_of::<PyInt>());
-                let number = number.map_or_else(|| integer(value), |flag| Ok(flag.into()))?;
+                // A numpy bool is not an integer to Python.
+                let number = integer(value)
+                    .or_else(|error| value.extract::<bool>().map(i128::from).or(Err(error)))?;
                 format
                     .range()
                     .unwrap_or(0..=255)

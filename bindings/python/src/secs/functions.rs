@@ -42,7 +42,12 @@ fn decode(data: &Bound<'_, PyAny>) -> PyResult<PyItem> {
 /// The item that starts at `offset`, and the offset after it.
 #[pyfunction]
 fn decode_at(data: &Bound<'_, PyAny>, offset: usize) -> PyResult<(PyItem, usize)> {
-    let (item, end) = Item::decode_at(&arguments::buffer(data)?, offset).map_err(wire_error)?;
+    // Nothing is copied, since a loop calls this once for each item of one long buffer.
+    let decoded = match data.cast::<PyBytes>() {
+        Ok(bytes) => Item::decode_at(bytes.as_bytes(), offset),
+        Err(_) => Item::decode_at(crate::arrays::buffer(data)?.as_slice()?, offset),
+    };
+    let (item, end) = decoded.map_err(wire_error)?;
     Ok((item.into(), end))
 }
 

@@ -9,6 +9,7 @@ mod item;
 pub mod link;
 mod message;
 mod to_python;
+mod trace;
 
 use pyo3::prelude::*;
 
@@ -18,6 +19,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<catalog::PyCatalog>()?;
     module.add_class::<catalog::PyDefinition>()?;
     module.add_class::<catalog::PyFinding>()?;
+    module.add_class::<trace::PyTrace>()?;
+    module.add_class::<trace::PyTraceEvent>()?;
     errors::register(module)?;
     functions::register(module)
 }

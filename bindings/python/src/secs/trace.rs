@@ -31,7 +31,9 @@ impl Read for Interruptible {
             self.unchecked = 0;
             Python::attach(|py| py.check_signals()).map_err(io::Error::other)?;
         }
-        self.file.read(buffer).inspect(|count| self.unchecked += count)
+        self.file
+            .read(buffer)
+            .inspect(|count| self.unchecked += count)
     }
 }
 
@@ -53,9 +55,20 @@ fn read_error(error: io::Error, path: &std::path::Path) -> PyErr {
 impl PyTrace {
     #[new]
     fn new(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        let open = || Trace::new(Interruptible { file: File::open(&path)?, unchecked: 0 }, Catalog::standard());
+        let open = || {
+            Trace::new(
+                Interruptible {
+                    file: File::open(&path)?,
+                    unchecked: 0,
+                },
+                Catalog::standard(),
+            )
+        };
         let events = py.detach(open).map_err(|error| read_error(error, &path))?;
-        Ok(Self { events: Mutex::new(events), path })
+        Ok(Self {
+            events: Mutex::new(events),
+            path,
+        })
     }
 
     fn __iter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
@@ -63,9 +76,24 @@ impl PyTrace {
     }
 
     fn __next__(&self, py: Python<'_>) -> PyResult<Option<PyTraceEvent>> {
-        let ready = self.events.try_lock().ok().filter(|events| !events.needs_input()).map(|mut events| events.next());
-        let next = ready.unwrap_or_else(|| py.detach(|| self.events.lock().unwrap_or_else(PoisonError::into_inner).next()));
-        Ok(next.transpose().map_err(|error| read_error(error, &self.path))?.map(PyTraceEvent))
+        let ready = self
+            .events
+            .try_lock()
+            .ok()
+            .filter(|events| !events.needs_input())
+            .map(|mut events| events.next());
+        let next = ready.unwrap_or_else(|| {
+            py.detach(|| {
+                self.events
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .next()
+            })
+        });
+        Ok(next
+            .transpose()
+            .map_err(|error| read_error(error, &self.path))?
+            .map(PyTraceEvent))
     }
 }
 
@@ -85,10 +113,19 @@ impl PyTraceEvent {
     /// dates; or `None`.
     #[getter]
     fn time<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let Some(time) = self.0.time else { return Ok(None) };
-        let class = if matches!(time, Time::OfDay(_)) { "time" } else { "datetime" };
+        let Some(time) = self.0.time else {
+            return Ok(None);
+        };
+        let class = if matches!(time, Time::OfDay(_)) {
+            "time"
+        } else {
+            "datetime"
+        };
         let text = time.to_string().replace('Z', "+00:00");
-        py.import("datetime")?.getattr(class)?.call_method1("fromisoformat", (text,)).map(Some)
+        py.import("datetime")?
+            .getattr(class)?
+            .call_method1("fromisoformat", (text,))
+            .map(Some)
     }
 
     /// The packet of a capture, or the line of a log, from 1.
@@ -135,10 +172,18 @@ impl PyTraceEvent {
     #[getter]
     fn values<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let values = PyDict::new(py);
-        let What::Message { message, labels, .. } = &self.0.what else { return Ok(values) };
+        let What::Message {
+            message, labels, ..
+        } = &self.0.what
+        else {
+            return Ok(values);
+        };
         let mut owners = std::collections::HashMap::new();
         for (_, variable, value) in labels.values(message) {
-            let name = variable.name.as_deref().filter(|&name| *owners.entry(name).or_insert(&variable.id) == &variable.id);
+            let name = variable
+                .name
+                .as_deref()
+                .filter(|&name| *owners.entry(name).or_insert(&variable.id) == &variable.id);
             let key = match (name, &variable.id) {
                 (Some(name), _) => PyString::new(py, name).into_any(),
                 (None, id @ Id::Text(_)) => PyString::new(py, &id.to_string()).into_any(),
@@ -161,7 +206,11 @@ impl PyTraceEvent {
 impl PyTraceEvent {
     fn written(&self, write: fn(&mut Writer<'static>, &Event, &mut Vec<u8>)) -> String {
         let mut text = Vec::new();
-        write(&mut Writer::new(Catalog::standard(), Style::default()), &self.0, &mut text);
+        write(
+            &mut Writer::new(Catalog::standard(), Style::default()),
+            &self.0,
+            &mut text,
+        );
         String::from_utf8_lossy(text.trim_ascii_end()).into_owned()
     }
 }

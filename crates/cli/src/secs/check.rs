@@ -13,6 +13,9 @@ use super::input::{self, Site};
 use crate::terminal::{self, Escaped};
 use crate::{Outcome, files};
 
+/// The most faults shown for one message. A long list tends to have the same one in each child.
+const MAX_SHOWN: usize = 20;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// SML in any dialect, or JSON
@@ -155,7 +158,12 @@ impl Checker<'_> {
                 start,
             );
         }
-        let findings = self.catalog.check(message);
+        let mut findings = self.catalog.check(message);
+        if let more @ 1.. = findings.len().saturating_sub(MAX_SHOWN) {
+            findings.truncate(MAX_SHOWN);
+            findings[MAX_SHOWN - 1].message +=
+                &format!("; {more} more fault(s) follow in this message");
+        }
         self.report.faulty += usize::from(!findings.is_empty());
         for finding in findings {
             let offset = finding

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use tercet_hsms::trace::tcp_payload;
 use tercet_secs::hex::{self, Dump};
 use tercet_secs::{Error, ErrorKind, Frame, Item, ItemRef, explain, explain_frame};
 
@@ -48,7 +49,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let name = files::input_name(&arguments.input);
-    let dump = if arguments.hex {
+    let mut dump = if arguments.hex {
         hex::parse(&input::read_text(&arguments.input)?).with_context(|| name.clone())?
     } else {
         Dump {
@@ -56,6 +57,12 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
             starts: Vec::new(),
         }
     };
+    if arguments.hex
+        && arguments.hsms
+        && let Some(payloads) = packet_payloads(&dump)
+    {
+        dump.bytes = payloads;
+    }
     ensure!(
         !dump.bytes.is_empty(),
         "{name}: there are no bytes; an item has at least two"
@@ -82,6 +89,27 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     Ok(Outcome::Done)
 }
 
+/// The TCP payloads of a dump of whole packets, which is what Wireshark copies by default.
+fn packet_payloads(Dump { bytes, starts }: &Dump) -> Option<Vec<u8>> {
+    if matches!(Frame::decode(bytes, u32::MAX as usize), Ok(Some(_))) {
+        return None;
+    }
+    let ends = starts.iter().skip(1).copied().chain([bytes.len()]);
+    let packets = starts
+        .iter()
+        .zip(ends)
+        .map(|(&start, end)| &bytes[start..end]);
+    let payloads: Option<Vec<_>> = packets
+        .filter(|packet| !packet.is_empty())
+        .map(tcp_payload)
+        .collect();
+    // The lines of a C array are not packets, so that is taken as one.
+    payloads
+        .filter(|all| !all.is_empty())
+        .map(|all| all.concat())
+        .or_else(|| tcp_payload(bytes).map(<[u8]>::to_vec))
+}
+
 /// The option that was probably forgotten.
 fn advice(arguments: &Arguments, bytes: &[u8]) -> Option<&'static str> {
     let first_line = bytes
@@ -95,7 +123,9 @@ fn advice(arguments: &Arguments, bytes: &[u8]) -> Option<&'static str> {
         [0xD4 | 0x4D, 0xC3 | 0x3C, 0xB2, 0xA1, ..] | [0x0A, 0x0D, 0x0D, 0x0A, ..]
     ) {
         Some("This looks like a capture: use `tercet secs trace`.")
-    } else if !arguments.hsms && matches!(Frame::decode(bytes, 1 << 24), Ok(Some(_))) {
+    } else if !arguments.hsms
+        && (matches!(Frame::decode(bytes, 1 << 24), Ok(Some(_))) || tcp_payload(bytes).is_some())
+    {
         Some("This looks like an HSMS frame: add --hsms.")
     } else if arguments.hsms && ItemRef::decode(bytes).is_ok() {
         Some("This looks like an item with no frame: leave out --hsms.")

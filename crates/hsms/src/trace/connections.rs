@@ -72,6 +72,14 @@ fn slice<'a>(link_type: Linktype, data: &'a [u8]) -> Result<Option<LaxSlicedPack
     })
 }
 
+/// The TCP payload of an Ethernet packet, such as one whose bytes were copied from Wireshark.
+pub fn tcp_payload(packet: &[u8]) -> Option<&[u8]> {
+    match LaxSlicedPacket::from_ethernet(packet).ok()?.transport? {
+        TransportSlice::Tcp(tcp) => Some(tcp.payload()),
+        _ => None,
+    }
+}
+
 impl Connections {
     pub fn packet(&mut self, packet: &Packet<'_>, talk: &mut Conversation<'_>) {
         match slice(packet.link_type, packet.data) {

@@ -77,6 +77,16 @@ pub(super) enum Question {
     Trace(Id, Vec<Id>),
 }
 
+impl Question {
+    pub fn id_count(&self) -> usize {
+        match self {
+            Self::Values(ids) | Self::Trace(_, ids) => ids.len(),
+            Self::Report(_) => 1,
+            Self::Define(reports, _) => reports.iter().map(|(_, ids)| 2 + ids.len()).sum(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Knowledge {
     reports: HashMap<Id, Group>,

@@ -1,6 +1,5 @@
 //! The SML messages among the other lines of a log.
 
-use std::collections::{HashMap, VecDeque};
 use std::io::{self, BufRead, BufReader, Read};
 
 use tercet_secs::Message;
@@ -8,19 +7,19 @@ use tercet_secs::sml::{self, HeaderLine, Options, Reader, find_header};
 
 use super::conversation::Conversation;
 use super::log_context::Context;
+use super::log_numbering::Numbering;
 use super::{Event, Input, Place, Time, What};
 
 /// The most text in one message: what the largest B item takes, and more.
 const MAX_RECORD: usize = 128 << 20;
 /// The length at which a record that has no full stop is first tried.
 const FIRST_TRY: usize = 64 << 10;
-/// Without system bytes, a reply is not paired with a request older than the default T3.
-const T3_SECONDS: u64 = 45;
-const MAX_WAITING: usize = 1024;
+const ESCAPE: u8 = 0x1B;
 
 pub(super) struct Log<'a> {
     input: BufReader<Input<'a>>,
     line: Vec<u8>,
+    line_end: u8,
     /// The line before, which in some logs has the time and direction of the message.
     previous: Vec<u8>,
     line_number: u64,
@@ -39,6 +38,24 @@ struct Record {
     margin: Option<usize>,
 }
 
+/// Drops the `ESC [ 1;32 m` of a console's log.
+fn without_colours(line: &[u8]) -> Vec<u8> {
+    let mut pieces = line.split(|&byte| byte == ESCAPE);
+    let mut plain = pieces.next().unwrap_or_default().to_vec();
+    for piece in pieces {
+        let codes = piece
+            .iter()
+            .skip(1)
+            .take_while(|&&byte| byte.is_ascii_digit() || byte == b';')
+            .count();
+        match (piece.first(), piece.get(1 + codes..)) {
+            (Some(b'['), Some([b'm', text @ ..])) => plain.extend(text),
+            _ => plain.extend([ESCAPE].iter().chain(piece)),
+        }
+    }
+    plain
+}
+
 /// The header in a line that may start a message.
 fn header_in(line: &[u8]) -> Option<HeaderLine> {
     if let [b'/', b'/', ..] | [b'<', b'A'..=b'R' | b'T'..=b'Z', ..] = line.trim_ascii_start() {
@@ -52,32 +69,54 @@ fn header_in(line: &[u8]) -> Option<HeaderLine> {
 }
 
 impl<'a> Log<'a> {
-    pub fn new(input: Input<'a>) -> Self {
-        let input =
-            BufReader::with_capacity(64 << 10, Box::new(tercet_files::text(input)) as Input<'a>);
-        Self {
+    pub fn new(input: Input<'a>) -> io::Result<Self> {
+        let (mut text, mut first) = (BufReader::new(tercet_files::text(input)), Vec::new());
+        text.by_ref().take(4096).read_until(b'\n', &mut first)?;
+        // Serial terminals end their lines with a carriage return alone.
+        let line_end = if first.contains(&b'\r') && !first.ends_with(b"\n") {
+            b'\r'
+        } else {
+            b'\n'
+        };
+        let input = BufReader::with_capacity(
+            64 << 10,
+            Box::new(io::Cursor::new(first).chain(text)) as Input<'a>,
+        );
+        Ok(Self {
             input,
             line: Vec::new(),
+            line_end,
             previous: Vec::new(),
             line_number: 0,
             record: None,
             numbering: Numbering::default(),
+        })
+    }
+
+    fn next_line(&mut self) -> io::Result<bool> {
+        self.line.clear();
+        self.line_number += 1;
+        self.input
+            .by_ref()
+            .take(MAX_RECORD as u64)
+            .read_until(self.line_end, &mut self.line)?;
+        let Some(last) = self.line.last_mut() else {
+            return Ok(false);
+        };
+        if *last == self.line_end {
+            *last = b'\n';
         }
+        if memchr::memchr(ESCAPE, &self.line).is_some() {
+            self.line = without_colours(&self.line);
+        }
+        Ok(true)
     }
 
     /// Reads one line, and says whether more may follow.
     pub fn read(&mut self, talk: &mut Conversation<'_>) -> io::Result<bool> {
-        self.line.clear();
-        if self
-            .input
-            .by_ref()
-            .take(MAX_RECORD as u64)
-            .read_until(b'\n', &mut self.line)?
-            == 0
-        {
+        if !self.next_line()? {
             return Ok(false);
         }
-        self.line_number += 1;
         if let Some(header) = header_in(&self.line) {
             let mut context = Context::read(&self.line[..header.start], &self.line[header.end..]);
             // "Sending S1F1 W", with the message itself on the next line.
@@ -258,63 +297,5 @@ impl Record {
         self.next_try = 2 * length;
         length > MAX_RECORD
             || !parse(&self.text).is_err_and(|error| error.kind() == sml::ErrorKind::Unclosed)
-    }
-}
-
-/// System bytes for a log that gives none: a reply takes those of the oldest request it can answer.
-#[derive(Default)]
-struct Numbering {
-    count: u32,
-    /// By stream.
-    waiting: HashMap<u8, VecDeque<Waiting>>,
-}
-
-struct Waiting {
-    function: u8,
-    system_bytes: u32,
-    context: Context,
-}
-
-impl Numbering {
-    fn header(&mut self, message: &mut Message, context: &Context) -> Option<tercet_secs::Header> {
-        message.system_bytes = context
-            .system_bytes
-            .unwrap_or_else(|| self.assign(message, context));
-        message.header(context.device_id.unwrap_or(0)).ok()
-    }
-
-    fn assign(&mut self, message: &Message, context: &Context) -> u32 {
-        let waiting = self.waiting.entry(message.stream).or_default();
-        let answered = |request: &Waiting| {
-            let asked = &request.context;
-            let age = context
-                .time
-                .zip(asked.time)
-                .and_then(|(now, then)| now.since(then));
-            let same_sender = asked.side.is_some() && asked.side == context.side
-                || asked.sender.is_some() && asked.sender == context.sender;
-            (message.function == 0 || message.function - 1 == request.function)
-                && !same_sender
-                && age.is_none_or(|age| age.as_secs() < T3_SECONDS)
-        };
-        if let Some(request) = waiting
-            .iter()
-            .position(answered)
-            .and_then(|index| waiting.remove(index))
-        {
-            return request.system_bytes;
-        }
-        self.count = self.count.wrapping_add(1);
-        if message.is_primary() && message.wait {
-            if waiting.len() == MAX_WAITING {
-                waiting.pop_front();
-            }
-            waiting.push_back(Waiting {
-                function: message.function,
-                system_bytes: self.count,
-                context: *context,
-            });
-        }
-        self.count
     }
 }

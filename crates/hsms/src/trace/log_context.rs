@@ -33,7 +33,7 @@ impl Context {
         let sender = sender(&prefix);
         Self {
             time: Time::find(&before[..before.len().min(MAX_CONTEXT)]),
-            side: sender.map_or_else(|| side(&prefix), |_| None),
+            side: sender.map_or_else(|| side(&prefix).or_else(|| in_or_out(before)), |_| None),
             sender,
             system_bytes: either(system_bytes),
             device_id: either(device_id).and_then(|id| id.try_into().ok()),
@@ -92,12 +92,18 @@ fn side(prefix: &str) -> Option<usize> {
     words
         .flat_map(|word| [word, word.trim_matches(['<', '>', '-', '='])])
         .find_map(|word| match word {
-            "send" | "sent" | "sending" | "snd" | "tx" | "out" | "outgoing" | ">" | ">>"
-            | ">>>" | "->" | "-->" | "=>" | "==>" => Some(0),
-            "recv" | "receive" | "received" | "rcv" | "rcvd" | "rx" | "in" | "incoming" | "<"
-            | "<<" | "<<<" | "<-" | "<--" | "<=" | "<==" => Some(1),
+            "send" | "sent" | "sending" | "snd" | "tx" | "outgoing" | ">" | ">>" | ">>>" | "->"
+            | "-->" | "=>" | "==>" => Some(0),
+            "recv" | "receive" | "received" | "rcv" | "rcvd" | "rx" | "incoming" | "<" | "<<"
+            | "<<<" | "<-" | "<--" | "<=" | "<==" => Some(1),
             _ => None,
         })
+}
+
+/// Only capitals make these words a direction, and not part of a sentence.
+fn in_or_out(prefix: &[u8]) -> Option<usize> {
+    let mut words = prefix.split(|byte| !byte.is_ascii_alphabetic());
+    words.find_map(|word| [&b"OUT"[..], b"IN"].iter().position(|known| *known == word))
 }
 
 /// The ten bytes of `Header=[00 00 81 01 ...]`.

@@ -19,10 +19,12 @@ mod capture;
 mod connections;
 mod conversation;
 mod event;
+mod exchange;
 mod framing;
 mod labels;
 mod log;
 mod log_context;
+mod log_numbering;
 mod tcp;
 mod time;
 mod write;
@@ -31,6 +33,7 @@ use std::io::{self, Read};
 
 use tercet_secs::Catalog;
 
+pub use connections::tcp_payload;
 pub use event::{Answer, Event, Link, Place, What};
 pub use labels::{Labels, Variable};
 pub use time::Time;
@@ -71,7 +74,7 @@ impl<'a> Trace<'a> {
         let source = if is_capture {
             Source::Capture(Capture::new(input), Connections::default())
         } else {
-            Source::Log(Log::new(input))
+            Source::Log(Log::new(input)?)
         };
         Ok(Self {
             source: Some(source),

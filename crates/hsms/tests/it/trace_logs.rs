@@ -24,6 +24,14 @@ fn a_host_log_becomes_a_conversation_however_it_was_saved() {
     ] {
         assert!(text.contains(part), "{text}");
     }
+    assert_eq!(sml(SAMPLE.replace('\n', "\r").as_bytes()), text);
+    assert_eq!(
+        sml(SAMPLE
+            .replace("'S", "\x1B[1;32m'S")
+            .replace('\n', "\x1B[0m\n")
+            .as_bytes()),
+        text
+    );
     let windows = format!("\u{FEFF}{}", SAMPLE.replace('\n', "\r\n"));
     assert_eq!(sml(windows.as_bytes()), text);
     assert_eq!(
@@ -93,6 +101,13 @@ fn a_broken_message_is_reported_and_the_next_is_read() {
         ["malformed S1F3 W", "malformed S1F4", "H->E S1F15 W"]
     );
     assert!(sml(log.as_bytes()).contains("line 4: U1 takes whole numbers"));
+}
+
+#[test]
+fn a_word_in_a_messages_name_does_not_turn_it_round() {
+    let log =
+        "Alarm Report Send: S5F1 <L <B 0> <U1 1> <A>>.\nHost Command Send: S2F41 <L <A> <L>>.";
+    assert_eq!(outline(log.as_bytes()), ["E->H S5F1", "H->E S2F41"]);
 }
 
 #[test]

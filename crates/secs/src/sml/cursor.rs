@@ -116,6 +116,18 @@ impl<'a> Cursor<'a> {
             // The no-break space of pasted manuals, the ideographic space and the byte order mark.
             [0xC2, 0xA0, ..] => 2,
             [0xE3, 0x80, 0x80, ..] | [0xEF, 0xBB, 0xBF, ..] => 3,
+            // The colour codes of text copied from a terminal.
+            [0x1B, b'[', codes @ ..] => {
+                let length = codes
+                    .iter()
+                    .take_while(|&&byte| byte.is_ascii_digit() || byte == b';')
+                    .count();
+                if codes.get(length) == Some(&b'm') {
+                    length + 3
+                } else {
+                    0
+                }
+            }
             rest @ ([b'*' | b'#', ..] | [b'/', b'/', ..]) => {
                 memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())
             }

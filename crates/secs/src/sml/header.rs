@@ -30,7 +30,7 @@ pub fn find_header(text: &[u8]) -> Option<HeaderLine> {
     let line = text
         .iter()
         .take(MAX_PREFIX)
-        .take_while(|&&byte| byte != b'\n');
+        .take_while(|&&byte| byte != b'\n' && byte != b'\r');
     for (at, &byte) in line.enumerate() {
         if byte | 0x20 != b's' || at > 0 && is_word(text[at - 1]) {
             continue;
@@ -63,7 +63,7 @@ impl HeaderLine {
         cursor.skip_spaces();
         let clean = matches!(
             cursor.rest(),
-            [] | [b'\r' | b'\n' | b'<' | b'.' | b'*' | b'#', ..] | [b'/', b'/' | b'*', ..]
+            [] | [b'\r' | b'\n' | 0x1B | b'<' | b'.' | b'*' | b'#', ..] | [b'/', b'/' | b'*', ..]
         );
         Some(Self {
             start,

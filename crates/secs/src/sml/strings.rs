@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cursor::is_quote;
+use super::cursor::{Cursor, is_quote};
 use super::items::{Opening, Parser};
 use super::kind::Kind;
 use super::numbers::{ends_value, looks_numeric, unsigned};
@@ -57,28 +57,42 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn any_string(&mut self, opening: &Opening) -> Result<Item, Error> {
-        let counted = self.counted_run(opening);
-        let mut multiline = None;
         self.start_body(opening);
-        let runs = self.runs(opening, &mut multiline);
-        // A count settles a quote mark left raw in the text, as in `<A [4] 'it's'>`. It is not
-        // trusted over a reading that works and ends elsewhere, since counts are often wrong.
-        match (runs, counted) {
-            (Ok(()), Some((_, end))) if end != self.cursor.at || self.count_fits(opening) => {}
-            (_, Some((run, end))) => {
+        if let Some((run, end)) = self.counted_run(opening) {
+            // A count settles a quote mark left raw in the text, as in `<A [4] 'it's'>`. It is not
+            // trusted over a reading that works and ends elsewhere, since counts are often wrong.
+            let reached = self
+                .try_runs(opening)
+                .filter(|&at| at != end || self.count_fits(opening));
+            if reached.is_none() {
                 self.start_body(opening);
                 self.append(opening, run)?;
-                self.cursor.at = end;
             }
-            (Err(error), None) => {
-                return Err(multiline.map_or(error, |at| self.unterminated(at, ErrorKind::Syntax)));
-            }
-            (Ok(()), None) => {}
+            self.cursor.at = reached.unwrap_or(end);
+        } else {
+            let mut multiline = None;
+            let runs = self.runs(opening, &mut multiline);
+            runs.map_err(|error| {
+                multiline.map_or(error, |at| self.unterminated(at, ErrorKind::Syntax))
+            })?;
         }
         if !self.count_fits(opening) {
             self.check_count(opening, self.body.len())?;
         }
         self.take_leaf(opening)
+    }
+
+    /// Where the item ends if its runs can be read. The text before it is hidden meanwhile, so that
+    /// an error, which is dropped, does not count all its lines.
+    fn try_runs(&mut self, opening: &Opening) -> Option<usize> {
+        let whole = self.cursor;
+        self.cursor = Cursor {
+            text: whole.rest(),
+            at: 0,
+        };
+        let read = self.runs(&Opening { at: 0, ..*opening }, &mut None);
+        let length = std::mem::replace(&mut self.cursor, whole).at;
+        read.ok().map(|()| whole.at + length)
     }
 
     fn start_body(&mut self, opening: &Opening) {

@@ -118,6 +118,23 @@ fn a_bad_body_spoils_only_its_own_frame() {
 }
 
 #[test]
+fn a_whole_packet_copied_from_wireshark_is_read() {
+    let packet = "0000   00 00 00 00 00 00 00 00 00 00 00 00 08 00 45 00   ..............E.
+0010   00 36 00 00 40 00 40 06 00 00 c0 00 02 01 c0 00   .6..@.@.........
+0020   02 02 9c 40 13 88 00 00 00 01 00 00 00 01 50 18   ...@..........P.
+0030   ff ff 00 00 00 00 00 00 00 0a 00 00 81 01 00 00   ................
+0040   00 00 00 02                                       ....\n\n";
+    assert_eq!(
+        secs("decode --hex --hsms", packet.repeat(2))
+            .exits(0)
+            .matches("S1F1 W")
+            .count(),
+        2
+    );
+    secs("decode --hex", packet).refuses(&["add --hsms"]);
+}
+
+#[test]
 fn bad_bytes_are_placed_and_the_forgotten_option_is_named() {
     secs("decode --hex", "01 02 A5 01 05 B1 03 00 00 00")
         .refuses(&["byte 5, item $[1]", "U4 cannot hold 3 bytes"]);
