@@ -113,8 +113,12 @@ impl Framer {
                     break;
                 }
                 _ => {
+                    // No frame's length is zero, and every frame's PType is.
+                    let zeros = rest.iter().take_while(|&&byte| byte == 0).count();
                     let tail = &rest[PTYPE + 1..];
-                    let step = 1 + memchr::memchr(0, tail).unwrap_or(tail.len());
+                    let step = zeros
+                        .saturating_sub(3)
+                        .max(1 + memchr::memchr(0, tail).unwrap_or(tail.len()));
                     self.lost += step as u64;
                     rest = &rest[step..];
                 }

@@ -235,7 +235,7 @@ fn parse(text: &[u8]) -> Result<(Message, usize), sml::Error> {
 /// Tells a header-only message from a remark that ends in a header, as "no reply to S1F3." does.
 fn is_bare_message(text: &[u8], header: HeaderLine, message: &Message, context: &Context) -> bool {
     let (prefix, after) = (text[..header.start].trim_ascii_end(), &text[header.end..]);
-    let mut lines = after
+    let mut lines = after[..after.len().min(1024)]
         .split(|&byte| byte == b'\n')
         .map(<[u8]>::trim_ascii_end);
     let (rest_of_line, next_line) = (lines.next().unwrap_or_default(), lines.next());

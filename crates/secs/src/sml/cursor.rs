@@ -93,9 +93,12 @@ impl<'a> Cursor<'a> {
                 return Ok(Some(byte));
             } else if byte == b'\n' {
                 self.at += 1;
-                if let Some(next) = self.rest().first_chunk::<16>() {
+                while let Some(next) = self.rest().first_chunk::<16>() {
                     let others = u128::from_le_bytes(*next) ^ u128::from_le_bytes([b' '; 16]);
                     self.at += others.trailing_zeros() as usize / 8;
+                    if others != 0 {
+                        break;
+                    }
                 }
             } else if byte == b' ' || byte == b'\r' {
                 self.at += 1;

@@ -71,11 +71,31 @@ pub(super) fn integer(number: impl itoa::Integer, out: &mut Vec<u8>) {
 }
 
 #[inline(always)]
-fn integers<T: Number + itoa::Integer>(numbers: Array<'_, T>, out: &mut Vec<u8>) {
+fn integers<T: Number + itoa::Integer + Into<i128>>(numbers: Array<'_, T>, out: &mut Vec<u8>) {
     for number in numbers {
-        out.push(b' ');
-        integer(number, out);
+        let wide: i128 = number.into();
+        if wide.unsigned_abs() < 100_000_000 {
+            put(b" -", 1 + usize::from(wide < 0), out);
+            eight_digits(wide.unsigned_abs() as u64, out);
+        } else {
+            out.push(b' ');
+            integer(number, out);
+        }
     }
+}
+
+/// Appends a number below 10^8. Its halves, quarters and digits are split off in the lanes of one
+/// word, with no branch on its length for an array of measurements to mispredict.
+#[inline(always)]
+fn eight_digits(number: u64, out: &mut Vec<u8>) {
+    let halves = (number / 10_000) | ((number % 10_000) << 32);
+    let hundreds = ((halves * 10_486) >> 20) & 0x0000_007F_0000_007F;
+    let quarters = hundreds | ((halves - 100 * hundreds) << 16);
+    let tens = ((quarters * 103) >> 10) & 0x000F_000F_000F_000F;
+    let digits = tens | ((quarters - 10 * tens) << 8);
+    let zeros = (digits | (1 << 56)).trailing_zeros() / 8;
+    let text = (digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros);
+    put(&text.to_le_bytes(), 8 - zeros as usize, out);
 }
 
 #[inline(always)]

@@ -128,6 +128,16 @@ fn ordinary_items_print_in_the_classic_form() {
 }
 
 #[test]
+fn integers_print_as_the_standard_library_does() {
+    // Every value of each half of an eight-digit number, and the first of nine digits.
+    let numbers: Vec<i32> = (0..10_000)
+        .flat_map(|n| [n, -n, n * 10_001, 99_999_999 + n])
+        .collect();
+    let expected: String = numbers.iter().map(|number| format!(" {number}")).collect();
+    assert!(Item::i4(numbers).to_sml() == format!("<I4 [40000]{expected}>"));
+}
+
+#[test]
 fn a_file_in_a_local_encoding_keeps_its_bytes() {
     let read = Reader::new(b"<A '\xD6\xD0\xCE\xC4'>", &Options::default()).only_item();
     assert_eq!(read, Ok(item("41 04 D6 D0 CE C4")));
