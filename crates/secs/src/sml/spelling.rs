@@ -75,8 +75,7 @@ fn integers<T: Number + itoa::Integer + Into<i128>>(numbers: Array<'_, T>, out: 
     for number in numbers {
         let wide: i128 = number.into();
         if wide.unsigned_abs() < 100_000_000 {
-            put(b" -", 1 + usize::from(wide < 0), out);
-            eight_digits(wide.unsigned_abs() as u64, out);
+            short_integer(wide as i32, out);
         } else {
             out.push(b' ');
             integer(number, out);
@@ -84,10 +83,14 @@ fn integers<T: Number + itoa::Integer + Into<i128>>(numbers: Array<'_, T>, out: 
     }
 }
 
-/// Appends a number below 10^8. Its halves, quarters and digits are split off in the lanes of one
-/// word, with no branch on its length for an array of measurements to mispredict.
+/// Appends a space and a number of up to eight digits. Its halves, quarters and digits are split off
+/// in the lanes of one word: a branch on its sign or length would mispredict in measured data.
 #[inline(always)]
-fn eight_digits(number: u64, out: &mut Vec<u8>) {
+fn short_integer(signed: i32, out: &mut Vec<u8>) {
+    let (number, sign) = (
+        u64::from(signed.unsigned_abs()),
+        signed.cast_unsigned() >> 31,
+    );
     let halves = (number / 10_000) | ((number % 10_000) << 32);
     let hundreds = ((halves * 10_486) >> 20) & 0x0000_007F_0000_007F;
     let quarters = hundreds | ((halves - 100 * hundreds) << 16);
@@ -95,7 +98,9 @@ fn eight_digits(number: u64, out: &mut Vec<u8>) {
     let digits = tens | ((quarters - 10 * tens) << 8);
     let zeros = (digits | (1 << 56)).trailing_zeros() / 8;
     let text = (digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros);
-    put(&text.to_le_bytes(), 8 - zeros as usize, out);
+    let prefix = u32::from(b' ') | ((sign * u32::from(b'-')) << 8);
+    let whole = u128::from(prefix) | (u128::from(text) << (8 + 8 * sign));
+    put(&whole.to_le_bytes(), (9 + sign - zeros) as usize, out);
 }
 
 #[inline(always)]
