@@ -1,5 +1,6 @@
 use std::fmt::{self, Display};
 
+use tercet_files::table;
 use tercet_semq::ErrorKind;
 
 /// The result of everything in this crate that can fail.
@@ -17,6 +18,18 @@ pub struct Error {
 impl Error {
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         tercet_semq::Error::new(ErrorKind::InvalidInput, message).into()
+    }
+
+    pub(crate) fn incompatible(message: impl Into<String>) -> Self {
+        tercet_semq::Error::new(ErrorKind::Incompatible, message).into()
+    }
+
+    /// Counts this error's row, if it has one, from `first_row`.
+    pub(crate) fn after(mut self, first_row: u64) -> Self {
+        if let Some(row) = self.cause.row() {
+            self.cause = self.cause.at_row(first_row + row);
+        }
+        self
     }
 }
 
@@ -49,6 +62,15 @@ impl std::error::Error for Error {}
 impl From<tercet_semq::Error> for Error {
     fn from(cause: tercet_semq::Error) -> Self {
         Self { input: None, cause }
+    }
+}
+
+impl From<table::Error> for Error {
+    fn from(cause: table::Error) -> Self {
+        match cause {
+            table::Error::Io(cause) => cause.into(),
+            text => Self::invalid(text.to_string()),
+        }
     }
 }
 

@@ -1,17 +1,15 @@
-use std::path::PathBuf;
+use tercet_semq::{Engine, GateOptions, GateReport, Header, State};
 
-use tercet_semq::{Engine, ErrorKind, GateOptions, GateReport, Header, IdKind, Ids, State};
-
-use crate::encode::encode_source;
+use crate::encode::Job;
 use crate::error::About;
-use crate::source::Source;
+use crate::normalize::is_recorded;
 use crate::states::{summarise, verify};
-use crate::{EncodeOptions, Error, Input, Result, blame, open_state, read_ids, repeated_input};
+use crate::{EncodeOptions, Error, IdList, Input, Result, blame, open_state, repeated_input};
 
 /// The whole job: measures a floor from the nulls and judges a candidate against it.
 ///
-/// Each input is a state or a file of vectors. Vectors take the reference's config, id kind and
-/// manifest; a candidate's manifest is then updated from [`encode`](Self::encode).
+/// Each input is a state or vectors. Vectors take the reference's config, id kind and manifest,
+/// and are normalised if it was; a candidate's manifest is then updated from [`encode`](Self::encode).
 #[derive(Clone, Debug)]
 pub struct Gate {
     /// The build that is trusted.
@@ -23,9 +21,9 @@ pub struct Gate {
     /// How to encode the inputs that are vectors.
     pub encode: EncodeOptions,
     /// The candidate's ids, if they are not those of `encode`.
-    pub candidate_ids: Option<PathBuf>,
-    /// A file of ids, one a line, that were edited or removed on purpose.
-    pub expect: Option<PathBuf>,
+    pub candidate_ids: Option<IdList>,
+    /// The ids of rows that were edited or removed on purpose.
+    pub expect: Option<IdList>,
     /// How to judge.
     pub options: GateOptions,
 }
@@ -48,33 +46,19 @@ impl Gate {
     pub fn run(&self, candidate: &Input, engine: &Engine) -> Result<GateReport> {
         self.check_nulls()?;
         let mut options = self.encode.clone();
-        let mut ids = None;
-        let reference = open(&self.reference, engine, |source| {
-            ids = options.read_ids()?;
-            encoded(source, &self.reference, ids.as_ref(), &options, engine)
-        })?;
+        let reference = open(&Job::shared(&self.reference, &options, None), engine)?;
         let header = reference.header();
         self.follow(header, &mut options).about(&self.reference)?;
-        if ids.is_none() {
-            ids = options.read_ids()?;
-        }
-        let like_reference =
-            |input: &Input, ids: Option<&Ids>, options: &EncodeOptions, engine: &Engine| {
-                open(input, engine, |source| {
-                    self.check_comparable(&source, ids, header)?;
-                    encoded(source, input, ids, options, engine)
-                })
-            };
         let mut judging = self.options.clone();
-        if let Some(path) = &self.expect {
-            judging.expected = Some(read_ids(path, Some(header.id_kind))?.to_sorted_set());
+        if let Some(list) = &self.expect {
+            judging.expected = Some(list.read(Some(header.id_kind))?.to_sorted_set());
         }
         let nulls = summarise(
             &*reference,
             &self.nulls,
             judging.expected.as_ref(),
             engine,
-            |input, engine| like_reference(input, ids.as_ref(), &options, engine),
+            |input, engine| open(&Job::shared(input, &options, Some(header)), engine),
         )?;
         let floor = judging
             .floor(&nulls)
@@ -83,11 +67,12 @@ impl Gate {
         for (key, value) in self.encode.manifest.iter() {
             options.manifest.insert(key, value);
         }
-        if let Some(path) = &self.candidate_ids {
-            ids = Some(read_ids(path, options.id_kind)?);
-            options.ids = Some(path.clone());
-        }
-        let rebuilt = like_reference(candidate, ids.as_ref(), &options, engine)?;
+        options.ids = self.candidate_ids.clone().or(options.ids);
+        let job = Job {
+            is_shared: self.candidate_ids.is_none(),
+            ..Job::shared(candidate, &options, Some(header))
+        };
+        let rebuilt = open(&job, engine)?;
         judging
             .judge(&*reference, &*rebuilt, floor, nulls, engine)
             .about(candidate)
@@ -125,69 +110,35 @@ impl Gate {
             .replace(operator)
             .is_some_and(|asked| asked != operator)
         {
-            return Err(incompatible(format!(
+            return Err(Error::incompatible(format!(
                 "it is encoded as {config}, but another operator was asked for"
             )));
         }
         if let Some(asked) = options.id_kind.replace(kind).filter(|&asked| asked != kind) {
-            return Err(incompatible(format!(
+            return Err(Error::incompatible(format!(
                 "its ids are {kind}, but {asked} was asked for"
             )));
+        }
+        let asks_to_normalize = options.normalize || is_recorded(&options.manifest)?;
+        if asks_to_normalize && !is_recorded(&reference.manifest)? {
+            return Err(Error::incompatible(
+                "it was encoded without --normalize, and its setting applies to every input: encode it again",
+            ));
         }
         options.manifest = reference.manifest.clone();
         Ok(())
     }
-
-    fn check_comparable(
-        &self,
-        source: &Source,
-        ids: Option<&Ids>,
-        reference: &Header,
-    ) -> Result<()> {
-        let (dim, expected) = (source.dim, reference.config.dim());
-        if dim != expected {
-            return Err(incompatible(format!(
-                "its vectors have {dim} coordinates, and the reference's {expected}"
-            )));
-        }
-        let has_ids = ids.is_some() || source.id_kind.is_some() || self.encode.id_kind.is_some();
-        if !has_ids && reference.id_kind == IdKind::Utf8 {
-            return Err(incompatible(
-                "it holds no ids, and the reference's are text: pass --ids".into(),
-            ));
-        }
-        Ok(())
-    }
 }
 
-fn incompatible(message: String) -> Error {
-    tercet_semq::Error::new(ErrorKind::Incompatible, message).into()
-}
-
-/// Opens a state, or has `encode` make one if the input holds vectors.
-fn open(
-    input: &Input,
-    engine: &Engine,
-    encode: impl FnOnce(Source) -> Result<Box<dyn State>>,
-) -> Result<Box<dyn State>> {
-    if let Input::State(_) = input {
-        return open_state(input, engine);
+/// Opens a state, or makes one if the input holds vectors.
+fn open(job: &Job, engine: &Engine) -> Result<Box<dyn State>> {
+    let opened = match &job.input.parts()?[..] {
+        [state @ Input::State(_)] => return open_state(state, engine),
+        [only @ (Input::File(_) | Input::Stdin)] => Some(only.open().about(only)?),
+        _ => None,
+    };
+    match opened {
+        Some(bytes) if bytes.is_state() => verify(bytes, engine).about(job.input),
+        opened => job.run(opened, engine)?.into_state(),
     }
-    match input.open().about(input)? {
-        bytes if bytes.is_state() => verify(bytes, engine),
-        bytes => Source::open(bytes).and_then(encode),
-    }
-    .about(input)
-}
-
-fn encoded(
-    source: Source,
-    input: &Input,
-    ids: Option<&Ids>,
-    options: &EncodeOptions,
-    engine: &Engine,
-) -> Result<Box<dyn State>> {
-    Ok(Box::new(
-        encode_source(source, input, ids, options, engine)?.finish()?,
-    ))
 }

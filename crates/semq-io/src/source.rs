@@ -1,46 +1,53 @@
 //! What every format of vectors is read through.
 
-use tercet_semq::{IdKind, Ids};
+use std::iter;
 
-use crate::input::Bytes;
-use crate::{Error, Result, npy};
+use crate::batch::Batch;
+use crate::{Error, Result};
 
-/// A batch of this many bytes of floats is still in the L2 cache when it is encoded.
-pub(crate) const BATCH_BYTES: usize = 512 << 10;
-
-/// Vectors of one length, as a stream of batches in file order.
+/// Vectors as a stream of batches in file order.
 pub(crate) struct Source {
-    pub dim: usize,
-    /// How many vectors there are, if the format says so up front.
-    pub rows: Option<u64>,
-    /// The kind of the ids in the batches, or `None` if the format has no ids.
-    pub id_kind: Option<IdKind>,
+    /// The length of the vectors, if the format says so up front.
+    pub dim: Option<usize>,
+    pub has_ids: bool,
     /// Called by one thread at a time, so it should only do what must be done in order.
     pub batches: Box<dyn Iterator<Item = Result<Pending>> + Send>,
 }
 
-/// The rest of a batch's reading and parsing, which runs on any thread. The batch that it is given
-/// has been used before, and must be overwritten.
+/// The rest of a batch's reading and parsing, which runs on any thread. An error's row counts from
+/// the batch's first.
 pub(crate) type Pending = Box<dyn FnOnce(&mut Batch) -> Result<()> + Send>;
 
-#[derive(Default)]
-pub(crate) struct Batch {
-    pub ids: Option<Ids>,
-    /// `dim` floats for each row.
-    pub vectors: Vec<f32>,
+pub(crate) fn pending(fill: impl FnOnce(&mut Batch) -> Result<()> + Send + 'static) -> Pending {
+    Box::new(fill)
 }
 
 impl Source {
-    pub fn open(bytes: Bytes) -> Result<Self> {
-        if bytes.head.starts_with(npy::MAGIC) {
-            return npy::open(bytes.reader);
+    /// The batches that `next` gives until it returns `None` or fails.
+    pub fn new(
+        has_ids: bool,
+        mut next: impl FnMut() -> Result<Option<Pending>> + Send + 'static,
+    ) -> Self {
+        let mut has_failed = false;
+        let batches = iter::from_fn(move || {
+            let batch = if has_failed { Ok(None) } else { next() };
+            has_failed |= batch.is_err();
+            batch.transpose()
+        });
+        Self {
+            dim: None,
+            has_ids,
+            batches: Box::new(batches),
         }
-        Err(Error::invalid(if bytes.head.is_empty() {
-            "the file is empty"
-        } else if bytes.is_state() {
-            "it is a .semq state, not vectors"
-        } else {
-            "not a .npy file"
-        }))
+    }
+
+    /// No rows, as in a shard that a job left empty.
+    pub fn empty() -> Self {
+        Self::new(true, || Ok(None))
+    }
+
+    pub fn failed(error: Error) -> Self {
+        let mut error = Some(error);
+        Self::new(true, move || error.take().map_or(Ok(None), Err))
     }
 }

@@ -1,6 +1,7 @@
 //! Opening states, several at once: each digest is one sequential stream, but files are independent.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 use tercet_semq::{Engine, Ids, Selection, State, StateFile, Summary, compare};
 
@@ -21,7 +22,7 @@ pub fn open_state(input: &Input, engine: &Engine) -> Result<Box<dyn State>> {
 
 pub(crate) fn verify(bytes: Bytes, engine: &Engine) -> Result<Box<dyn State>> {
     Ok(Box::new(StateFile::open(
-        bytes.reader.into_file()?,
+        bytes.reader.into_window()?,
         engine,
     )?))
 }
@@ -90,17 +91,28 @@ pub fn blame(cause: tercet_semq::Error, inputs: &[Input]) -> Error {
 pub fn repeated_input<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> Option<[&'a Input; 2]> {
     let is_same = |a: &Input, b: &Input| match (a, b) {
         (Input::Stdin, Input::Stdin) => true,
+        (Input::Database(a), Input::Database(b)) => a == b,
+        (Input::Array(a), Input::Array(b)) => Arc::ptr_eq(&a.bytes, &b.bytes),
         // Comparing opens both sides, which would disturb a named pipe.
         (Input::File(a), Input::File(b)) => {
             a == b || (a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false))
         }
         _ => false,
     };
-    let inputs: Vec<_> = inputs.into_iter().collect();
-    inputs.iter().enumerate().find_map(|(index, &second)| {
+    // Shards are known by their first, however they were named.
+    let first_part = |input: &Input| {
+        input
+            .parts()
+            .map_or(input.clone(), |mut parts| parts.swap_remove(0))
+    };
+    let inputs: Vec<_> = inputs
+        .into_iter()
+        .map(|input| (input, first_part(input)))
+        .collect();
+    inputs.iter().enumerate().find_map(|(index, second)| {
         let first = inputs[..index]
             .iter()
-            .find(|first| is_same(first, second))?;
-        Some([first, second])
+            .find(|first| is_same(&first.1, &second.1))?;
+        Some([first.0, second.0])
     })
 }

@@ -133,6 +133,17 @@ impl Error {
         self
     }
 
+    /// Replaces the cause, keeping the position.
+    pub fn with_message(mut self, message: impl Into<String>) -> Self {
+        self.0.message = message.into();
+        self
+    }
+
+    /// The id that the message names, quoted as it is there.
+    pub fn quoted_id(&self) -> Option<&str> {
+        self.0.id.as_deref()
+    }
+
     /// The class of this error.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

@@ -8,14 +8,15 @@ use tercet_semq::{ErrorKind, Header};
 use tercet_semq_io::{Input, blame, decode_to_npy, encode, open_state, open_states};
 
 use super::Work;
-use super::input::InputOptions;
+use super::input::{InputOptions, files};
 use crate::files::Output;
 use crate::terminal;
 
 #[derive(Args)]
 pub struct Encode {
-    /// A float32 .npy matrix with one unit vector a row
-    vectors: PathBuf,
+    /// A file, `-` or a postgresql:// URL; or shards, as files, a folder or a quoted pattern
+    #[arg(required = true)]
+    vectors: Vec<PathBuf>,
 
     /// The .semq file to write
     #[arg(short, long, value_name = "FILE")]
@@ -28,12 +29,10 @@ pub struct Encode {
 impl Encode {
     pub fn run(self, work: &Work) -> Result<()> {
         let options = self.input.to_encode_options()?;
-        let mut output = Output::create(
-            &self.output,
-            [&self.vectors].into_iter().chain(&self.input.ids),
-        )?;
-        let written =
-            encode(&Input::from(&self.vectors), &options, &work.engine)?.write_to(&mut output);
+        let inputs = self.input.inputs(&self.vectors)?;
+        let mut output =
+            Output::create(&self.output, files(&inputs)?.iter().chain(&self.input.ids))?;
+        let written = encode(&Input::Shards(inputs), &options, &work.engine)?.write_to(&mut output);
         finish_state(written, output, work)
     }
 }

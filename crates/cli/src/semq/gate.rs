@@ -6,16 +6,16 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use tercet_semq::{Confidence, GateOptions};
-use tercet_semq_io::{Gate, Input};
+use tercet_semq_io::{Gate, IdList};
 
 use super::html::HtmlFile;
-use super::input::InputOptions;
+use super::input::{InputOptions, files};
 use super::{Work, json};
 use crate::{Outcome, terminal};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The trusted build: a .semq state, or vectors
+    /// The trusted build: a .semq state, or vectors as `encode` reads them
     reference: PathBuf,
 
     /// The rebuild to judge
@@ -63,32 +63,28 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, work: &Work) -> Result<Outcome> {
+        let names = [&self.reference, &self.candidate].into_iter();
+        let inputs = self.input.inputs(names.chain(&self.nulls))?;
         let gate = Gate {
             min_nulls: self.min_nulls.get(),
             encode: self.input.to_encode_options()?,
-            candidate_ids: self.candidate_ids.clone(),
-            expect: self.expect.clone(),
+            candidate_ids: self.candidate_ids.as_ref().map(IdList::open).transpose()?,
+            expect: self.expect.as_ref().map(IdList::open).transpose()?,
             options: GateOptions {
                 confidence: (!self.as_measured).then_some(self.confidence),
                 always_explain: self.html.is_some(),
                 limit: self.limit,
                 ..GateOptions::default()
             },
-            ..Gate::new(
-                Input::from(&self.reference),
-                self.nulls.iter().map(Input::from),
-            )
+            ..Gate::new(inputs[0].clone(), inputs[2..].iter().cloned())
         };
         let lists = [&self.input.ids, &self.candidate_ids, &self.expect]
             .into_iter()
             .flatten();
-        let inputs = [&self.reference, &self.candidate]
-            .into_iter()
-            .chain(&self.nulls)
-            .chain(lists);
-        let html = HtmlFile::create(self.html.as_deref(), inputs)?;
-        let candidate = Input::from(&self.candidate);
-        let outcome = gate.run(&candidate, &work.engine)?;
+        let files = files(&inputs)?;
+        let html = HtmlFile::create(self.html.as_deref(), files.iter().chain(lists))?;
+        let candidate = &inputs[1];
+        let outcome = gate.run(candidate, &work.engine)?;
         work.finish();
         html.finish(|| outcome.to_html(&gate.reference.to_string(), &candidate.to_string()))?;
         if self.json {

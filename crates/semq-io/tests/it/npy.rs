@@ -69,8 +69,8 @@ fn arrays_that_are_not_whole_float32_matrices_are_refused() {
     let one = 1f32.to_le_bytes();
     for (bytes, words) in [
         (npy("<f8", "False", "1, 1", 1f64.to_le_bytes()), "float64"),
-        (npy("<i4", "False", "1, 1", one), "<i4"),
-        (npy("<f4", "False", "1,", one), "shape (1,)"),
+        (npy("<i4", "False", "1, 1", one), "integers"),
+        (npy("<f4", "False", "1,", one), "shape [1]"),
         (npy("<f4", "False", "1, 0", []), "dim must be"),
         (npy("<f4", "False", "1, 4294967297", one), "dim must be"),
         (

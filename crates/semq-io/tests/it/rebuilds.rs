@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use tercet_semq::{Checks, Encoding, Engine, Floor, Operator};
-use tercet_semq_io::{EncodeOptions, Input, encode};
+use tercet_semq_io::{EncodeOptions, IdList, Input, encode};
 
 use crate::support::shared_rebuilds;
 
@@ -75,7 +75,7 @@ fn real_rebuilds_get_the_answers_of_semq() {
                     .as_u64()
                     .unwrap() as u32,
             )),
-            ids: Some(folder.join("ids.txt")),
+            ids: Some(IdList::open(folder.join("ids.txt")).unwrap()),
             manifest: entries(&expected["manifest"])
                 .map(|(key, value)| (key, value.as_str().unwrap()))
                 .collect(),

@@ -40,8 +40,10 @@ fn bad_input_is_named_and_the_old_output_stays() {
     let scratch = Scratch::new();
     scratch.write("out.semq", "old");
     let good = npy(&AXES[..2]);
-    let mut float64 = good.clone();
+    let mut float64 = npy(&[[0., 1.875, 0., 0.]; 2]);
     float64[23] = b'8';
+    let shape = float64.windows(2).position(|bytes| bytes == b"4)");
+    float64[shape.unwrap()] = b'2';
     for (vectors, ids, words) in [
         (
             npy(&[AXES[0], [0., f32::NAN, 0., 0.]]),
@@ -53,7 +55,11 @@ fn bad_input_is_named_and_the_old_output_stays() {
             "a\nb",
             &["v.npy", "row 1", "\"b\"", "5"],
         ),
-        (float64, "a\nb", &["v.npy", "float64"]),
+        (
+            float64,
+            "a\nb",
+            &["v.npy", "float64", "2 of 2", "--normalize"],
+        ),
         (
             good.clone(),
             "a\na",

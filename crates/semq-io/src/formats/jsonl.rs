@@ -1,0 +1,314 @@
+//! JSON Lines: an object with an id and a vector on each line, or only a vector.
+
+use std::io::Read;
+use std::sync::{Arc, Mutex};
+
+use memchr::{memchr, memchr_iter, memrchr};
+use tercet_files::table::MAX_ROW_BYTES;
+
+use super::decimal::{read_list, read_only_list};
+use super::json::{Cursor, Parsed};
+use crate::batch::{Batch, Gap};
+use crate::columns::{Choice, Column, Role};
+use crate::input::Reader;
+use crate::source::{Source, pending};
+use crate::{Error, Result};
+
+const BLOCK_BYTES: usize = 512 << 10;
+const SAMPLE_RECORDS: usize = 32;
+const MAX_KEYS: usize = 1024;
+
+pub(super) fn open(reader: Reader, choice: &Choice) -> Result<Source> {
+    let mut blocks = Blocks {
+        text: Box::new(tercet_files::text(reader)),
+        rest: Vec::new(),
+        line: 1,
+        spares: Arc::default(),
+    };
+    // Rows that are still to be embedded may come first, so look on until a vector shows.
+    let (mut sample, mut columns) = (Vec::new(), Vec::new());
+    while sample.len() < 32
+        && let Some(block) = blocks.next()?
+    {
+        block.survey(&mut columns)?;
+        sample.push(block);
+        if columns
+            .iter()
+            .any(|column: &Key| column.role == Some(Role::Vector))
+        {
+            break;
+        }
+    }
+    if columns.is_empty() {
+        return Ok(Source::empty());
+    }
+    let columns = Key::into_columns(columns, choice);
+    let (id, vector) = choice.pick(&columns)?;
+    let keys = Arc::new(Keys {
+        id: id.map(|index| columns[index].name.clone()),
+        vector: columns[vector].name.clone(),
+    });
+    let mut sample = sample.into_iter();
+    Ok(Source::new(id.is_some(), move || {
+        let block = sample
+            .next()
+            .map_or_else(|| blocks.next(), |block| Ok(Some(block)))?;
+        let keys = Arc::clone(&keys);
+        Ok(block.map(|block| {
+            pending(move |batch| {
+                let mut path = Vec::new();
+                block.for_each_record(|record| keys.read(record, &mut path, batch))
+            })
+        }))
+    }))
+}
+
+/// A path that the first records have.
+struct Key {
+    name: String,
+    /// `None` while it has only been null or empty.
+    role: Option<Role>,
+    has_fractions: bool,
+}
+
+impl Key {
+    fn note(&mut self, value: &mut Cursor) -> Parsed<bool> {
+        let first = value.peek();
+        let text = match first {
+            Some(b'"') => value.string()?,
+            Some(b'[' | b'{') => value.0.into(),
+            _ => value.word()?.into(),
+        };
+        let mut numbers = Vec::new();
+        let list = text
+            .starts_with(b"[")
+            .then(|| read_list(&text, &mut numbers).ok());
+        let role = match (list.flatten(), first) {
+            (Some(list), _) => {
+                self.has_fractions |= text[..list.length].contains(&b'.');
+                value.take(if first == Some(b'[') { list.length } else { 0 });
+                (!numbers.is_empty()).then_some(Role::Vector)
+            }
+            // A vector with something wrong in it, which will be named when its row is read.
+            (None, Some(b'[')) if !numbers.is_empty() => {
+                self.role = Some(Role::Vector);
+                return Ok(false);
+            }
+            (None, Some(b'[' | b'{')) => {
+                self.role.get_or_insert(Role::Other);
+                return Ok(false);
+            }
+            (None, Some(b'"')) => Some(Role::Id),
+            _ if *text == *b"null" => None,
+            _ => Some(integer(&text).map_or(Role::Other, |_| Role::Id)),
+        };
+        if self.role.is_none() || role == Some(Role::Vector) {
+            self.role = role;
+        }
+        Ok(true)
+    }
+
+    /// Beside arrays of fractions, those of whole numbers are tokens or offsets, unless asked for.
+    fn into_columns(keys: Vec<Self>, choice: &Choice) -> Vec<Column> {
+        let any_fractions = choice.vector.is_none() && keys.iter().any(|key| key.has_fractions);
+        let keys = keys.into_iter();
+        keys.filter(|key| !key.name.is_empty() || key.role == Some(Role::Vector))
+            .map(|key| Column {
+                role: match key.role {
+                    Some(Role::Vector) if any_fractions && !key.has_fractions => Role::Other,
+                    None if choice.vector.as_ref() == Some(&key.name) => Role::Vector,
+                    role => role.unwrap_or(Role::Other),
+                },
+                name: key.name,
+            })
+            .collect()
+    }
+}
+
+fn integer(word: &[u8]) -> Option<i128> {
+    str::from_utf8(word).ok()?.parse().ok()
+}
+
+/// The paths of the id and the vector.
+struct Keys {
+    id: Option<String>,
+    vector: String,
+}
+
+impl Keys {
+    fn read(&self, record: &mut Cursor, path: &mut Vec<u8>, batch: &mut Batch) -> Parsed<()> {
+        let row = batch.lengths.len();
+        let is = |path: &[u8], key: &str| path == key.as_bytes();
+        let twice = |key: &str| Err(format!("the record has {key:?} twice"));
+        record.walk(path, 0, &mut |path, value| {
+            if is(path, &self.vector) {
+                if batch.lengths.len() > row {
+                    return twice(&self.vector);
+                }
+                batch.parse_row(|out| read_vector(value, out))?;
+            } else if let Some(key) = self.id.as_ref().filter(|key| is(path, key)) {
+                if batch.ids.len() > row {
+                    return twice(key);
+                }
+                read_id(value, batch)?;
+            } else {
+                return Ok(false);
+            }
+            Ok(true)
+        })?;
+        if let Some(key) = self.id.as_ref().filter(|_| batch.ids.len() == row) {
+            return Err(format!("the record has no {key:?}"));
+        }
+        if batch.lengths.len() == row {
+            batch.end_row(0, Some(Gap::Null));
+        }
+        Ok(())
+    }
+}
+
+fn read_vector(value: &mut Cursor, out: &mut Vec<f32>) -> Parsed<Option<Gap>> {
+    match value.peek() {
+        Some(b'"') => read_only_list(&value.string()?, out),
+        _ if value.0.starts_with(b"null") => value.word().map(|_| Some(Gap::Null)),
+        _ => read_list(value.0, out).map(|list| (value.take(list.length), list.gap).1),
+    }
+}
+
+fn read_id(value: &mut Cursor, batch: &mut Batch) -> Parsed<()> {
+    let pushed = match value.peek() {
+        Some(b'"') => batch.ids.push_bytes(&value.string()?),
+        _ => match value.word()? {
+            b"null" => Err(batch.ids.null()),
+            word => batch.ids.push_integer(integer(word).ok_or_else(|| {
+                format!(
+                    "the id {} is neither a whole number nor a string",
+                    word.escape_ascii()
+                )
+            })?),
+        },
+    };
+    pushed.map_err(|error| match error.cause.quoted_id() {
+        Some(id) => format!("id {id}: {}", error.cause.message()),
+        None => error.cause.message().into(),
+    })
+}
+
+/// Cuts text into blocks of whole lines.
+struct Blocks {
+    text: Box<dyn Read + Send>,
+    /// The start of a line that the last block did not reach the end of.
+    rest: Vec<u8>,
+    line: u64,
+    spares: Arc<Mutex<Vec<Vec<u8>>>>,
+}
+
+struct Block {
+    /// Longer than the text, so that it can be read into again without being zeroed.
+    buffer: Vec<u8>,
+    length: usize,
+    line: u64,
+    spares: Arc<Mutex<Vec<Vec<u8>>>>,
+}
+
+impl Blocks {
+    fn next(&mut self) -> Result<Option<Block>> {
+        let spare = self.spares.lock().ok().and_then(|mut spares| spares.pop());
+        let (mut buffer, mut filled) = (spare.unwrap_or_default(), self.rest.len());
+        buffer.resize(buffer.len().max(filled + BLOCK_BYTES), 0);
+        buffer[..filled].copy_from_slice(&self.rest);
+        let length = loop {
+            let count = self.text.read(&mut buffer[filled..])?;
+            filled += count;
+            if count == 0 {
+                break filled;
+            }
+            if filled == buffer.len() {
+                match memrchr(b'\n', &buffer).or_else(|| memrchr(b'\r', &buffer)) {
+                    Some(end) => break end + 1,
+                    None if filled < MAX_ROW_BYTES => buffer.resize(2 * filled, 0),
+                    None => return Err(at_line(self.line, "the line is over 16 MiB long")),
+                }
+            }
+        };
+        buffer[length..filled].clone_into(&mut self.rest);
+        let line = self.line;
+        self.line += memchr_iter(b'\n', &buffer[..length]).count() as u64;
+        let spares = Arc::clone(&self.spares);
+        Ok((length > 0).then_some(Block {
+            buffer,
+            length,
+            line,
+            spares,
+        }))
+    }
+}
+
+impl Block {
+    /// Calls `read` on each record. Several may share a line.
+    fn for_each_record(&self, mut read: impl FnMut(&mut Cursor) -> Parsed<()>) -> Result<()> {
+        let (mut rest, mut number) = (&self.buffer[..self.length], self.line);
+        while !rest.is_empty() {
+            let line;
+            (line, rest) = rest.split_at(memchr(b'\n', rest).map_or(rest.len(), |end| end + 1));
+            // Files that were joined keep their byte order marks.
+            let mut record = Cursor(line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line));
+            while let Some(first) = record.peek() {
+                let outcome = match first {
+                    b'{' | b'[' => read(&mut record),
+                    _ => Err(record.expected("a JSON object")),
+                };
+                outcome.map_err(|problem| at_line(number, &problem))?;
+            }
+            number += 1;
+        }
+        Ok(())
+    }
+
+    /// Adds the paths of the first records to `keys`.
+    fn survey(&self, keys: &mut Vec<Key>) -> Result<()> {
+        let mut vectors_seen = 0;
+        self.for_each_record(|record| {
+            if vectors_seen >= SAMPLE_RECORDS {
+                record.0 = &[];
+                return Ok(());
+            }
+            if record.0.starts_with(b"[")
+                && matches!(Cursor(&record.0[1..]).peek(), None | Some(b'{' | b'['))
+            {
+                return Err(
+                    "this is one JSON array, not a record a line: convert it with jq -c '.[]'"
+                        .into(),
+                );
+            }
+            record.walk(&mut Vec::new(), 0, &mut |path, value| {
+                let name = String::from_utf8_lossy(path);
+                let index = keys
+                    .iter()
+                    .position(|key| key.name == name)
+                    .unwrap_or(keys.len());
+                if index == keys.len() && index < MAX_KEYS {
+                    keys.push(Key {
+                        name: name.into(),
+                        role: None,
+                        has_fractions: false,
+                    });
+                }
+                keys.get_mut(index).map_or(Ok(false), |key| key.note(value))
+            })?;
+            vectors_seen += usize::from(keys.iter().any(|key| key.role == Some(Role::Vector)));
+            Ok(())
+        })
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if let Ok(mut spares) = self.spares.lock() {
+            spares.push(std::mem::take(&mut self.buffer));
+        }
+    }
+}
+
+fn at_line(line: u64, problem: &str) -> Error {
+    Error::invalid(format!("line {line}: {problem}"))
+}
