@@ -70,9 +70,19 @@ const COULD_NOT: u8 = 2;
 
 /// Runs the command on `arguments`, the program's name first, and returns its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let arguments = match Arguments::try_parse_from(arguments) {
+    let words: Vec<OsString> = arguments.into_iter().collect();
+    let arguments = match Arguments::try_parse_from(&words) {
         Ok(arguments) => arguments,
         Err(usage) => {
+            // The message quotes the word at fault, which may be a URL with a password.
+            let masked =
+                words
+                    .into_iter()
+                    .map(|word| match word.to_string_lossy().contains("://") {
+                        true => "URL".into(),
+                        false => word,
+                    });
+            let usage = Arguments::try_parse_from(masked).err().unwrap_or(usage);
             // With the terminal gone there is nowhere left to report to.
             let _ = usage.print();
             return if usage.use_stderr() { COULD_NOT } else { 0 };

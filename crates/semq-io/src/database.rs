@@ -19,7 +19,10 @@ impl Database {
     /// The database that `url` names, or `None` if it is not a URL. Any scheme is taken here and
     /// refused later, so that a mistyped URL is not printed as the name of a missing file.
     pub fn from_url(url: &str) -> Option<Self> {
-        let (scheme, rest) = url.split_once("://")?;
+        let (scheme, rest) = match url.split_once("://") {
+            None if url.contains("password=") => ("", ""),
+            parts => parts?,
+        };
         if scheme.contains(['/', '\\']) {
             return None;
         }
@@ -55,7 +58,8 @@ impl fmt::Display for Database {
         let is_port = |text: &str| text.parse::<u16>().is_ok();
         let (host, name) = self.place.split_once('/').unwrap_or((&self.place, ""));
         let name = name.split(['&', ';', ' ']).next().unwrap_or_default();
-        match host.split_once(':') {
+        match host.rsplit_once(':') {
+            _ if self.scheme.is_empty() => out.write_str("the connection string"),
             Some((host, port)) if !is_port(port) => write!(out, "{}://{host}", self.scheme),
             _ => write!(out, "{}://{host}/{name}", self.scheme),
         }

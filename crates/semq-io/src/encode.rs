@@ -73,10 +73,7 @@ impl<'a> Job<'a> {
 
         let parts = self.input.parts()?;
         let first = self.open(&parts, 0, opened).about(&parts[0])?;
-        let list = match &parts[..] {
-            [Input::Array(array)] if array.ids.is_some() => array.ids.as_ref(),
-            _ => options.ids.as_ref(),
-        };
+        let list = options.ids.as_ref();
         let (declared_dim, mut collector) =
             (first.dim, Collector::new(&parts, list, options.id_kind));
         let others = (1..parts.len())
@@ -165,8 +162,7 @@ impl<'a> Job<'a> {
             options.format,
             &options.choice(self.is_shared),
         )?;
-        let is_listed =
-            options.ids.is_some() || matches!(parts, [Input::Array(array)] if array.ids.is_some());
+        let is_listed = options.ids.is_some();
         let is_text = self
             .reference
             .is_some_and(|header| header.id_kind == IdKind::Utf8);

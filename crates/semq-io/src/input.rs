@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tercet_semq::{Encoding, ReadAt};
 
 use crate::window::Window;
-use crate::{Database, Error, Float, IdList, Result};
+use crate::{Database, Error, Float, Result};
 
 /// Enough to tell the formats apart.
 const HEAD_BYTES: u64 = 256;
@@ -42,8 +42,6 @@ pub struct Array {
     pub float: Float,
     /// The number of rows and of columns.
     pub shape: [u64; 2],
-    /// The rows' ids, if they are not those of the options.
-    pub ids: Option<IdList>,
 }
 
 /// An input's bytes, not yet read but for a look at the first few.

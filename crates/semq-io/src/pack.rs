@@ -53,9 +53,12 @@ impl Packer {
             (false, _) => return Ok((count == 0).then(Vec::new)),
             (true, float) => {
                 unit.resize(range.len(), 0.0);
-                match float {
+                let refused = match float {
                     Float::F64 => normalize(&batch.wide[range], config.dim(), unit),
                     _ => normalize(&batch.narrow[range], config.dim(), unit),
+                };
+                if refused.is_some() {
+                    return Ok(None);
                 }
                 unit
             }
@@ -69,12 +72,9 @@ impl Packer {
     }
 
     fn fault<T: Copy + Into<f64>>(&self, vector: &[T], float: Float) -> Fault {
-        match vector.iter().position(|&x| !x.into().is_finite()) {
-            Some(column) => Fault::NotFinite(column, vector[column].into()),
-            None => match norm(vector) {
-                norm if self.normalize || norm == 0.0 => Fault::NoDirection(norm),
-                norm => Fault::NotUnit(float, norm),
-            },
-        }
+        Fault::not_finite(vector).unwrap_or_else(|| match norm(vector) {
+            norm if self.normalize || norm == 0.0 => Fault::NoDirection(norm),
+            norm => Fault::NotUnit(float, norm),
+        })
     }
 }

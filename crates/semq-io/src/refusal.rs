@@ -24,6 +24,19 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
+    pub fn not_finite<T: Copy + Into<f64>>(vector: &[T]) -> Option<Self> {
+        let column = vector.iter().position(|&x| !x.into().is_finite())?;
+        Some(Self::NotFinite(column, vector[column].into()))
+    }
+
+    pub fn at_row(self, row: u64) -> tercet_semq::Error {
+        let error = tercet_semq::Error::new(ErrorKind::InvalidInput, self.to_string()).at_row(row);
+        match self {
+            Self::NullAt(column) | Self::NotFinite(column, _) => error.at_field(column as u64),
+            _ => error,
+        }
+    }
+
     fn is_curable(self) -> bool {
         matches!(self, Self::NotUnit(..))
     }
@@ -87,13 +100,9 @@ impl Refusal {
         for (row, fault) in faults.first {
             let shown = &mut self.shown[usize::from(fault.is_curable())];
             if shown.len() < ROWS_SHOWN {
-                let mut cause = tercet_semq::Error::new(ErrorKind::InvalidInput, fault.to_string());
-                if let Fault::NullAt(column) | Fault::NotFinite(column, _) = fault {
-                    cause = cause.at_field(column as u64);
-                }
                 shown.push(Error {
                     input: Some(part.to_string()),
-                    cause: cause.at_row(first_row + row as u64).with_id(ids.get(row)),
+                    cause: fault.at_row(first_row + row as u64).with_id(ids.get(row)),
                 });
             }
         }

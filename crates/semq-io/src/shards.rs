@@ -6,9 +6,18 @@ use crate::error::About;
 use crate::{Error, Format, Input, Result};
 
 impl Input {
+    /// The files that this input reads, which an output must not replace.
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
+        let file = |part| match part {
+            Self::File(path) => Some(path),
+            _ => None,
+        };
+        Ok(self.parts()?.into_iter().filter_map(file).collect())
+    }
+
     /// The files of a list, a folder or a pattern, in reading order. Any other input is its own
     /// only part.
-    pub fn parts(&self) -> Result<Vec<Input>> {
+    pub(crate) fn parts(&self) -> Result<Vec<Input>> {
         let parts = match self {
             Self::Shards(inputs) => {
                 let parts = inputs.iter().map(Self::parts);

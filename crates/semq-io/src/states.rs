@@ -91,6 +91,7 @@ pub fn blame(cause: tercet_semq::Error, inputs: &[Input]) -> Error {
 pub fn repeated_input<'a>(inputs: impl IntoIterator<Item = &'a Input>) -> Option<[&'a Input; 2]> {
     let is_same = |a: &Input, b: &Input| match (a, b) {
         (Input::Stdin, Input::Stdin) => true,
+        (Input::State(a), Input::State(b)) => !a.is_empty() && std::ptr::eq(a.rows(), b.rows()),
         (Input::Database(a), Input::Database(b)) => a == b,
         (Input::Array(a), Input::Array(b)) => Arc::ptr_eq(&a.bytes, &b.bytes),
         // Comparing opens both sides, which would disturb a named pipe.

@@ -8,7 +8,9 @@ mod encoder;
 mod encoding;
 mod errors;
 mod floor;
+mod gate;
 mod ids;
+mod sources;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -27,6 +29,10 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<encoding::Encoding>()?;
     module.add_class::<diff::Diff>()?;
     module.add_class::<floor::Floor>()?;
+    module.add_function(wrap_pyfunction!(sources::encode, module)?)?;
+    module.add_function(wrap_pyfunction!(sources::encode_to, module)?)?;
+    module.add_function(wrap_pyfunction!(sources::normalize, module)?)?;
+    module.add_function(wrap_pyfunction!(gate::gate, module)?)?;
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use tercet_semq::{ErrorKind, Header};
 use tercet_semq_io::{Input, blame, decode_to_npy, encode, open_state, open_states};
 
 use super::Work;
-use super::input::{InputOptions, files};
+use super::input::InputOptions;
 use crate::files::Output;
 use crate::terminal;
 
@@ -29,10 +29,10 @@ pub struct Encode {
 impl Encode {
     pub fn run(self, work: &Work) -> Result<()> {
         let options = self.input.to_encode_options()?;
-        let inputs = self.input.inputs(&self.vectors)?;
+        let input = Input::Shards(self.input.inputs(&self.vectors)?);
         let mut output =
-            Output::create(&self.output, files(&inputs)?.iter().chain(&self.input.ids))?;
-        let written = encode(&Input::Shards(inputs), &options, &work.engine)?.write_to(&mut output);
+            Output::create(&self.output, input.files()?.iter().chain(&self.input.ids))?;
+        let written = encode(&input, &options, &work.engine)?.write_to(&mut output);
         finish_state(written, output, work)
     }
 }

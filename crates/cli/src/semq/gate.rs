@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use tercet_semq::{Confidence, GateOptions};
-use tercet_semq_io::{Gate, IdList};
+use tercet_semq_io::{Gate, IdList, Input};
 
 use super::html::HtmlFile;
-use super::input::{InputOptions, files};
+use super::input::InputOptions;
 use super::{Work, json};
 use crate::{Outcome, terminal};
 
@@ -78,10 +78,10 @@ impl Arguments {
             },
             ..Gate::new(inputs[0].clone(), inputs[2..].iter().cloned())
         };
+        let files = Input::Shards(inputs.clone()).files()?;
         let lists = [&self.input.ids, &self.candidate_ids, &self.expect]
             .into_iter()
             .flatten();
-        let files = files(&inputs)?;
         let html = HtmlFile::create(self.html.as_deref(), files.iter().chain(lists))?;
         let candidate = &inputs[1];
         let outcome = gate.run(candidate, &work.engine)?;

@@ -64,16 +64,6 @@ pub struct InputOptions {
     memory_limit: usize,
 }
 
-/// The files that `inputs` read, which an output must not replace.
-pub fn files(inputs: &[Input]) -> Result<Vec<PathBuf>> {
-    let parts = Input::Shards(inputs.to_vec()).parts()?.into_iter();
-    let file = |part| match part {
-        Input::File(path) => Some(path),
-        _ => None,
-    };
-    Ok(parts.filter_map(file).collect())
-}
-
 impl InputOptions {
     pub fn to_encode_options(&self) -> Result<EncodeOptions> {
         let operators = [

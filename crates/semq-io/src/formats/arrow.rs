@@ -9,7 +9,8 @@ use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, downcast_inte
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::{ArrowError, DataType, FieldRef, Fields};
 
-use super::{damaged, guarded};
+use super::damaged;
+use super::guard::guarded;
 use crate::batch::{BATCH_BYTES, Batch, Gap};
 use crate::columns::{Choice, Column, Role};
 use crate::ids::IdColumn;

@@ -4,6 +4,8 @@
 mod arrow;
 mod csv;
 mod decimal;
+#[cfg(any(feature = "arrow", feature = "parquet"))]
+mod guard;
 mod json;
 mod jsonl;
 mod matrix;
@@ -206,11 +208,4 @@ fn damaged(format: &str, cause: impl std::fmt::Display) -> Error {
     Error::invalid(format!(
         "the {format} file is truncated or damaged: {cause}"
     ))
-}
-
-/// Runs a call into the Arrow or Parquet libraries, which assert things that a damaged file breaks.
-#[cfg(any(feature = "arrow", feature = "parquet"))]
-fn guarded<T>(format: &str, read: impl FnOnce() -> Result<T>) -> Result<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(read))
-        .unwrap_or_else(|_| Err(damaged(format, "its parts contradict each other")))
 }

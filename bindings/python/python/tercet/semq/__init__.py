@@ -19,6 +19,8 @@ from tercet.semq.errors import (
     Unsupported,
 )
 from tercet.semq.floor import Floor
+from tercet.semq.gating import GateResult, Statistic, gate
+from tercet.semq.sources import EncodeOptions, Query, SavedState, encode, encode_to, normalize
 
 __all__ = [
     "BuildInfo",
@@ -26,18 +28,27 @@ __all__ = [
     "CodecConfig",
     "Diagnosis",
     "Diff",
+    "EncodeOptions",
     "Encoder",
     "Encoding",
     "Finding",
     "Floor",
     "FormatError",
+    "GateResult",
     "Incompatible",
     "IntegrityError",
     "InvalidInput",
     "Native",
     "Operator",
+    "Query",
+    "SavedState",
+    "Statistic",
     "Unsupported",
     "Verdict",
     "__version__",
     "build_info",
+    "encode",
+    "encode_to",
+    "gate",
+    "normalize",
 ]

@@ -20,7 +20,8 @@ use tercet_semq::ReadAt;
 
 use self::ids::IdReader;
 use self::lists::Lists;
-use super::{damaged, guarded};
+use super::damaged;
+use super::guard::guarded;
 use crate::columns::{Choice, Column, Role};
 use crate::source::{Pending, Source, pending};
 use crate::window::Window;
