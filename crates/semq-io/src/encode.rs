@@ -84,7 +84,7 @@ impl<'a> Job<'a> {
         // Most formats tell the length of their vectors only by holding some.
         let mut batch = Batch::new(options.id_kind);
         let mut first_part = None;
-        while let Some((part, pending)) = batches.next() {
+        for (part, pending) in batches.by_ref() {
             collector.locate(part, fill(&mut batch, pending))?;
             if batch.usual_length().is_some() {
                 first_part = Some(part);

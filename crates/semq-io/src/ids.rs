@@ -27,6 +27,10 @@ impl IdColumn {
         self.ids.len()
     }
 
+    pub fn must_be_text(&self) -> bool {
+        self.asked == Some(IdKind::Utf8)
+    }
+
     pub fn take(&mut self) -> Ids {
         std::mem::replace(self, Self::new(self.asked)).ids
     }

@@ -60,7 +60,7 @@ pub fn gate<'py>(
         .map(|found| diagnosis(py, found, kind));
     Ok((
         verdict(py, &outcome.verdict)?,
-        Floor(outcome.floor.clone()),
+        Floor(outcome.floor),
         found.transpose()?,
         as_json(py, &outcome)?,
         outcome.to_string(),

@@ -21,11 +21,12 @@ use crate::arrays::unfilled;
 use crate::files::{as_path, os_error, replace};
 
 /// The library's messages name the command's options.
-const KEYWORDS: [(&str, &str); 8] = [
+const KEYWORDS: [(&str, &str); 9] = [
     ("--normalize", "normalize=True"),
     ("--id-column", "id_column="),
     ("--vector-column", "vector_column="),
     ("--row-numbers", "row_numbers=True"),
+    ("--id-kind utf8", "id_kind='utf8'"),
     ("--ids", "ids="),
     ("--from", "format="),
     ("--min-nulls", "min_nulls"),

@@ -136,6 +136,10 @@ WITH_NUMBERS = {
     "ids.safetensors": lambda path: save_file({"ids": NUMBERS, "v": UNIT}, path, {"k": "v"}),
     "numbers.jsonl": lambda path: write_jsonl(path, NUMBERS.tolist()),
     "index.csv": lambda path: pd.DataFrame(UNIT, index=NUMBERS).to_csv(path),
+    "floats.csv": lambda path: pd.DataFrame(np.column_stack([NUMBERS, UNIT])).to_csv(
+        path, index=False
+    ),
+    "savetxt.txt": lambda path: np.savetxt(path, np.column_stack([NUMBERS, UNIT])),
     "bare.csv": lambda path: wide(NUMBERS).to_csv(path, header=False),
 }
 WITHOUT_IDS = {

@@ -22,6 +22,10 @@ const USUAL_NAMES: [&str; 8] = [
     "vector",
 ];
 const SAMPLE_ROWS: usize = 256;
+/// Fewer rows than this may rise, or be whole, by chance.
+const ROWS_TO_TELL: usize = 8;
+/// From here on, binary64 skips integers.
+const MAX_EXACT: f64 = (1u64 << 53) as f64;
 
 pub(super) fn open(reader: Reader, choice: &Choice) -> Result<Source> {
     let mut table = Table::open(reader, &USUAL_NAMES)?;
@@ -36,6 +40,7 @@ pub(super) fn open(reader: Reader, choice: &Choice) -> Result<Source> {
     let (id, vector) = choice.pick(&columns)?;
     let plan = Arc::new(Plan {
         id: id.map(|index| places[index][0]),
+        are_ids_floats: id.is_some_and(|index| fields[places[index][0]].is_whole_with_points()),
         is_list: fields[places[vector][0]].is_list(),
         vector: places[vector].clone(),
     });
@@ -66,6 +71,8 @@ struct Field {
     lists: usize,
     numbers: usize,
     fractions: usize,
+    /// Those with a decimal mark, whole or not.
+    points: usize,
     has_large: bool,
     has_fallen: bool,
     last: Option<f64>,
@@ -105,6 +112,7 @@ impl Field {
         } else if let Ok(number) = row.number::<f64>(index) {
             self.numbers += 1;
             self.fractions += usize::from(number.fract() != 0.0);
+            self.points += usize::from(cell.contains(&b'.') || cell.contains(&b','));
             self.has_large |= number.abs() > 1.0;
             self.has_fallen |= self.last.replace(number).is_some_and(|last| last >= number);
         }
@@ -118,6 +126,11 @@ impl Field {
         2 * self.numbers >= self.cells && !self.is_list()
     }
 
+    /// As pandas and NumPy write integers that have been through a float: `7.0`.
+    fn is_whole_with_points(&self) -> bool {
+        self.points == self.cells && self.fractions == 0
+    }
+
     /// The name without the number that ends it, and that number: `dim_` and 7 for `dim_7`.
     fn stem(&self) -> Option<(String, u64)> {
         let name = self.name.trim_end_matches([']', ')']);
@@ -129,9 +142,21 @@ impl Field {
 /// The columns to choose from, where those of one vector count as one, and their places in a row.
 fn arrange(fields: &[Field], has_header: bool) -> Result<(Vec<Column>, Vec<Vec<usize>>)> {
     let numeric = (0..fields.len()).filter(|&index| fields[index].is_numeric());
-    let mut numbered: Vec<_> = (numeric.clone().filter(|_| has_header))
-        .filter_map(|index| Some((fields[index].stem()?, index)))
-        .collect();
+    let fractional = fields.iter().filter(|field| field.fractions > 0).count();
+    let are_most_fractional = 2 * fractional >= numeric.clone().count();
+    let is_count = |field: &Field| {
+        let only_rises = field.numbers >= ROWS_TO_TELL && !field.has_fallen;
+        let stands_out = only_rises || (field.has_large && are_most_fractional);
+        is_named_as_id(&field.name)
+            || (field.fractions == 0 && (stands_out || field.name.is_empty()))
+    };
+    // A data frame without names numbers its column of ids along with the rest.
+    let is_surely_count = |field: &Field| field.numbers >= ROWS_TO_TELL && is_count(field);
+    let mut numbered: Vec<_> = (numeric
+        .clone()
+        .filter(|&index| has_header && !is_surely_count(&fields[index])))
+    .filter_map(|index| Some((fields[index].stem()?, index)))
+    .collect();
     numbered.sort();
     if let Some(pair) = numbered.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         let name = &fields[pair[1].1].name;
@@ -153,14 +178,6 @@ fn arrange(fields: &[Field], has_header: bool) -> Result<(Vec<Column>, Vec<Vec<u
 
     if groups.is_empty() && !fields.iter().any(Field::is_list) {
         // Names do not tell, so a column of numbers is a coordinate unless it looks like a count.
-        let fractional = fields.iter().filter(|field| field.fractions > 0).count();
-        let are_most_fractional = 2 * fractional >= numeric.clone().count();
-        let is_count = |field: &Field| {
-            let only_rises = field.numbers >= 8 && !field.has_fallen;
-            let stands_out = only_rises || (field.has_large && are_most_fractional);
-            is_named_as_id(&field.name)
-                || (field.fractions == 0 && (stands_out || field.name.is_empty()))
-        };
         let coordinates: Vec<_> = numeric.filter(|&index| !is_count(&fields[index])).collect();
         groups.extend((!coordinates.is_empty()).then(|| ("*".into(), coordinates)));
     }
@@ -200,6 +217,7 @@ fn arrange(fields: &[Field], has_header: bool) -> Result<(Vec<Column>, Vec<Vec<u
 /// Where a row's id and vector are.
 struct Plan {
     id: Option<usize>,
+    are_ids_floats: bool,
     vector: Vec<usize>,
     is_list: bool,
 }
@@ -217,6 +235,16 @@ impl Plan {
         };
         match id.as_deref() {
             Some("" | "\\N") => return Err(row.error("the id is missing").into()),
+            Some(_) if self.are_ids_floats && !batch.ids.must_be_text() => {
+                let number = self.id.and_then(|column| row.number::<f64>(column).ok());
+                let number =
+                    number.filter(|number| number.fract() == 0.0 && number.abs() < MAX_EXACT);
+                let problem =
+                    "the first ids are whole numbers, and this is not: pass --id-kind utf8";
+                batch
+                    .ids
+                    .push_integer(number.ok_or_else(|| with_id(row.error(problem)))? as i64)?;
+            }
             Some(id) => (batch.ids.push_untyped(id))
                 .map_err(|error| with_id(row.error(error.cause.message())))?,
             None => {}

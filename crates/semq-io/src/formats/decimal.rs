@@ -34,7 +34,7 @@ pub(super) fn read_list(text: &[u8], out: &mut Vec<f32>) -> Result<List, String>
         {
             Some(number) => number,
             None if is_null(item) => (gap.get_or_insert(Gap::At(out.len() - first)), (0.0, 4)).1,
-            None => return Err(bad_item(out)),
+            None => quoted(item).ok_or_else(|| bad_item(out))?,
         };
         rest = match &item[length..] {
             [b',', b' ', next @ ..] | [b',', next @ ..]
@@ -68,6 +68,12 @@ pub(super) fn read_only_list(text: &[u8], out: &mut Vec<f32>) -> Result<Option<G
             excerpt(&text[list.length..])
         )),
     }
+}
+
+/// Some exporters write every number as a string.
+fn quoted(text: &[u8]) -> Option<(f32, usize)> {
+    let (value, length) = fast_float2::parse_partial(text.strip_prefix(b"\"")?).ok()?;
+    (text.get(length + 1) == Some(&b'"')).then_some((value, length + 2))
 }
 
 fn is_null(text: &[u8]) -> bool {

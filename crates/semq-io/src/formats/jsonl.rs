@@ -255,6 +255,8 @@ impl Block {
             while let Some(first) = record.peek() {
                 let outcome = match first {
                     b'{' | b'[' => read(&mut record),
+                    // A comment, or a fence around pasted text.
+                    b'#' | b'/' | b'`' if !record.0.trim_ascii_end().contains(&b'\r') => break,
                     _ => Err(record.expected("a JSON object")),
                 };
                 outcome.map_err(|problem| at_line(number, &problem))?;
