@@ -1,5 +1,6 @@
 //! Says what kind of change a diff shows. docs/semq/diagnosis.md gives the rules.
 
+mod background;
 mod classify;
 mod finding;
 mod matching;
