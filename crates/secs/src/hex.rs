@@ -114,7 +114,7 @@ fn opens_dump(first: &[u8], second: Option<&[u8]>) -> bool {
     let continues = second
         .and_then(split_offset)
         .is_some_and(|(next, _)| next.checked_sub(offset) == Some(16));
-    rest.starts_with(b":") || apart && (offset == 0 || continues)
+    rest.starts_with(b":") || apart && (offset == 0 || continues && offset.is_multiple_of(16))
 }
 
 struct Parser<'a> {

@@ -28,7 +28,7 @@ create_exception!(
     tercet.secs,
     SmlWarning,
     PyUserWarning,
-    "SML with wrong counts, or with placeholders that were filled in."
+    "SML with wrong counts, or with a simulator script's placeholders or rules."
 );
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -31,19 +31,19 @@ impl Count {
                 cursor.at += 4;
                 Ok(Self::exactly((10 * (tens - b'0') + (units - b'0')).into()))
             }
-            [b'[' | b',' | b' ' | b'\t', ..] => {
+            [b'0'..=b'9' | b'"' | b'<' | b'>', ..] => Ok(Self::ANY),
+            _ => {
                 let count;
                 (count, cursor.at) = Self::read_any(*cursor)?;
                 Ok(count)
             }
-            _ => Ok(Self::ANY),
         }
     }
 
     fn read_any(mut cursor: Cursor<'_>) -> Result<(Self, usize), Error> {
-        cursor.skip_spaces();
+        let none = (Self::ANY, cursor.at);
+        cursor.skip()?;
         let start = cursor;
-        let none = (Self::ANY, start.at);
         let comma = cursor.eat(b',');
         if !comma && !cursor.eat(b'[') {
             return Ok(none);

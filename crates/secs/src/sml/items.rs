@@ -18,6 +18,7 @@ pub(super) struct Parser<'a> {
     pub indented: bool,
     wrong_counts: Tally<(Opening, usize)>,
     placeholders: Tally<usize>,
+    rules: Tally<usize>,
 }
 
 /// What stands before an item's values.
@@ -51,6 +52,7 @@ impl<'a> Parser<'a> {
             indented: false,
             wrong_counts: Tally(None, 0),
             placeholders: Tally(None, 0),
+            rules: Tally(None, 0),
         }
     }
 
@@ -67,7 +69,44 @@ impl<'a> Parser<'a> {
             );
             self.cursor.moved_to(at).error(ErrorKind::Value, message)
         });
-        counts.into_iter().chain(placeholders).collect()
+        let rules = self.rules.0.map(|at| {
+            let message = format!(
+                "{} script rule(s) passed over: they are not messages",
+                self.rules.1
+            );
+            self.cursor.moved_to(at).error(ErrorKind::Syntax, message)
+        });
+        counts
+            .into_iter()
+            .chain(placeholders)
+            .chain(rules)
+            .collect()
+    }
+
+    /// Skips what may stand between messages, and gives the byte after it. Besides comments, that
+    /// is the rules of a simulator's script: `if (S1F1) Reply.` and `every 5 send Poll.`
+    #[inline(always)]
+    pub fn skip_between(&mut self) -> Result<Option<u8>, Error> {
+        loop {
+            let next = self.cursor.skip()?;
+            if !matches!(next, Some(b'i' | b'e')) || !self.skip_rule() {
+                return Ok(next);
+            }
+        }
+    }
+
+    fn skip_rule(&mut self) -> bool {
+        let (word, rest) = self.cursor.rest().split_at(self.cursor.word().len());
+        let found = matches!(
+            (word, rest.trim_ascii_start()),
+            (b"if", [b'(', ..]) | (b"every", [b'0'..=b'9', ..])
+        );
+        if found {
+            self.rules.add(self.cursor.at);
+            self.cursor.at +=
+                word.len() + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+        }
+        found
     }
 
     #[cold]

@@ -75,13 +75,19 @@ impl Parser<'_> {
         // The bracket or quote that closes a group of values, as in `[7, 8]` or `'40'`.
         let mut group = None;
         let (mut tight_comma, mut named) = (None, false);
+        // Where a group in square brackets starts, and the bytes that it gave.
+        let mut bracketed = None;
         loop {
             let next = self.cursor.skip()?;
             if self.run::<SIZE>(&read) {
                 continue;
             }
             match next {
-                _ if group.is_some() && next == group => group = None,
+                _ if group.is_some() && next == group => {
+                    if let (Some(b']'), Some((_, bytes))) = (group.take(), &mut bracketed) {
+                        *bytes = self.body.len() - *bytes;
+                    }
+                }
                 Some(b',') => {
                     let around = self.cursor.text.get(self.cursor.at - 1..self.cursor.at + 2);
                     if group.is_none()
@@ -103,7 +109,7 @@ impl Parser<'_> {
                         named = true;
                         continue;
                     }
-                    group = Some(b']');
+                    (group, bracketed) = (Some(b']'), Some((self.cursor, self.body.len())));
                 }
                 Some(quote) if group.is_none() && is_quote(quote) => group = next,
                 _ if group.is_none()
@@ -115,6 +121,11 @@ impl Parser<'_> {
                 _ => return Err(self.bad_number(opening)),
             }
             self.cursor.at += 1;
+        }
+        if let Some((place, _)) = bracketed.filter(|&(_, bytes)| bytes != self.body.len()) {
+            let message =
+                "a count goes straight after the type, and brackets around values hold them all";
+            return Err(place.error(ErrorKind::Syntax, message));
         }
         self.refuse_ambiguity(opening, self.body.len() / SIZE, tight_comma, named)?;
         self.check_count(opening, self.body.len() / SIZE)?;

@@ -54,8 +54,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// One summary of the wrong counts read so far, placed at the first, and one of the
-    /// placeholders that were filled in.
+    /// One summary of the wrong counts read so far, placed at the first, and one each of
+    /// a simulator script's placeholders and rules.
     pub fn warnings(&self) -> Vec<Error> {
         self.parser.warnings()
     }
@@ -105,7 +105,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn expect_end(&mut self) -> Result<(), Error> {
-        if self.parser.cursor.skip()?.is_none() {
+        if self.parser.skip_between()?.is_none() {
             return Ok(());
         }
         let second = self.parser.cursor.at;
@@ -172,7 +172,7 @@ impl<'a> Reader<'a> {
     /// Fills in a blank `message`, which is quicker than handing one up through each call. Gives
     /// where the entry starts and, if it has a header, the length of the prefix.
     fn read(&mut self, message: &mut Message) -> Result<(usize, Option<usize>), Error> {
-        if self.parser.cursor.skip()?.is_none() {
+        if self.parser.skip_between()?.is_none() {
             return Err(self.misplaced(self.parser.cursor.at, "no item or message was found"));
         }
         let start = self.parser.cursor.at;
@@ -275,7 +275,7 @@ impl<'a> Iterator for Reader<'a> {
     type Item = Result<Entry<'a>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if !std::mem::take(&mut self.expecting) && matches!(self.parser.cursor.skip(), Ok(None)) {
+        if !std::mem::take(&mut self.expecting) && matches!(self.parser.skip_between(), Ok(None)) {
             return None;
         }
         let entry = self.entry();

@@ -8,7 +8,7 @@
 //! | `String`, unit variant | A; J and format 22 are read too |
 //! | `Option` | `None` is an empty list, and any empty item reads as `None` |
 //! | [`Item`], [`Id`](crate::Id) | itself |
-//! | a field `with` [`array`] or [`binary`] | one leaf of numbers, or B |
+//! | a field `with` [`mod@array`] or [`binary`] | one leaf of numbers, or B |
 //!
 //! ```
 //! use serde::{Deserialize, Serialize};

@@ -167,6 +167,19 @@ fn a_simulator_scripts_placeholders_are_filled_in() {
     );
 }
 
+#[test]
+fn a_scripts_rules_are_passed_over_with_one_warning() {
+    let text = "S1F1: S1F1 W\n.\nif (S6F11 (3)==<U4 1>)S1F1.\nevery: S2F17 W\nif(S1F1) S1F2.\nevery 2 send S1F1.";
+    let mut reader = Reader::new(text, &Options::default());
+    let names: Vec<_> = reader.by_ref().map(|entry| entry.unwrap().name()).collect();
+    assert_eq!(names, ["S1F1", "every"]);
+    assert!(
+        reader.warnings()[0]
+            .message()
+            .starts_with("3 script rule(s)")
+    );
+}
+
 fn sml_files(folder: &Path) -> Vec<PathBuf> {
     let paths = std::fs::read_dir(folder)
         .unwrap()
