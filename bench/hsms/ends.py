@@ -4,6 +4,7 @@ Whoever answers turns each request's body into Python values.
 """
 
 import asyncio
+import contextlib
 import os
 import sys
 import threading
@@ -138,8 +139,10 @@ def main(verb: str, style: str, *words: str) -> None:
         if verb == "serve"
         else (int(words[0]), read(words[1]), int(words[2]), float(words[3]))
     )
-    result = globals()[f"{verb}_{style}"](*arguments)
-    print(asyncio.run(result) if style == "asyncio" else result, flush=True)
+    # The driving end leaves with requests open, and the serving end's replies then fail.
+    with contextlib.suppress(*[hsms.LinkError] if verb == "serve" else []):
+        result = globals()[f"{verb}_{style}"](*arguments)
+        print(asyncio.run(result) if style == "asyncio" else result, flush=True)
     # secsgem's threads never end.
     os._exit(0)
 

@@ -16,34 +16,41 @@ use tercet_hsms::gem::{self, Host};
 use tercet_hsms::{Config, Event, Link, blocking};
 use tercet_secs::Message;
 
-type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 
 fn main() -> Outcome {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
     let read = |path| -> Outcome<Message> { Ok(std::fs::read_to_string(path)?.parse()?) };
     match arguments[..] {
         ["serve", "tcp", reply] => serve_tcp(&read(reply)?),
         ["serve", "blocking", reply] => serve_blocking(&read(reply)?),
-        ["serve", "tokio", reply] => runtime.block_on(serve_tokio(&read(reply)?)),
-        ["serve", "gem", _] => runtime.block_on(serve_gem()),
+        ["serve", "tokio", reply] => as_task(serve_tokio(read(reply)?)),
+        ["serve", "gem", _] => as_task(serve_gem()),
         ["drive", style, port, request, window, seconds] => {
-            let (request, window) = (read(request)?, window.parse()?);
-            let mut meter = Meter::new(seconds.parse()?);
-            match style {
-                "tcp" => drive_tcp(port, &request, &mut meter),
-                "blocking" => drive_blocking(port, &request, window, &mut meter),
-                _ => runtime.block_on(drive_tokio(port, &request, window, &mut meter)),
-            }?;
-            println!("{}", meter.rate());
+            let (port, request, window) = (port.parse()?, read(request)?, window.parse()?);
+            let meter = Meter::new(seconds.parse()?);
+            let rate = match style {
+                "tcp" => drive_tcp(port, request, meter),
+                "blocking" => drive_blocking(port, request, window, meter),
+                _ => as_task(drive_tokio(port, request, window, meter)),
+            };
+            println!("{}", rate?);
             Ok(())
         }
-        ["soak", links, seconds] => runtime.block_on(soak::run(links.parse()?, seconds.parse()?)),
+        ["soak", links, seconds] => as_task(soak::run(links.parse()?, seconds.parse()?)),
         _ => Err("see bench/hsms/run".into()),
     }
+}
+
+/// Runs `work` as a task on one thread, where a server's handlers run.
+fn as_task<T: Send + 'static>(
+    work: impl Future<Output = Outcome<T>> + Send + 'static,
+) -> Outcome<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    runtime.block_on(runtime.spawn(work))?
 }
 
 /// Counts replies from the first one on.
@@ -103,20 +110,20 @@ fn serve_tcp(reply: &Message) -> Outcome {
     Ok(())
 }
 
-fn drive_tcp(port: &str, request: &Message, meter: &mut Meter) -> Outcome {
+fn drive_tcp(port: u16, request: Message, mut meter: Meter) -> Outcome<f64> {
     let stream = TcpStream::connect(format!("127.0.0.1:{port}"))?;
     stream.set_nodelay(true)?;
-    let (mut reader, request, mut buffer) = (BufReader::new(&stream), frame(request)?, Vec::new());
+    let (mut reader, request, mut buffer) = (BufReader::new(&stream), frame(&request)?, Vec::new());
     loop {
         (&stream).write_all(&request)?;
         read_frame(&mut reader, &mut buffer)?;
         if !meter.count() {
-            return Ok(());
+            return Ok(meter.rate());
         }
     }
 }
 
-async fn serve_tokio(reply: &Message) -> Outcome {
+async fn serve_tokio(reply: Message) -> Outcome {
     let link = Link::listen(0, Config::host()).await?;
     announce(&link);
     while let Some(event) = link.recv().await {
@@ -152,30 +159,30 @@ async fn serve_gem() -> Outcome {
     Ok(())
 }
 
-async fn drive_tokio(port: &str, request: &Message, window: usize, meter: &mut Meter) -> Outcome {
+async fn drive_tokio(port: u16, request: Message, window: usize, mut meter: Meter) -> Outcome<f64> {
     let link = Link::connect(port, Config::equipment()).await?;
     let mut open = VecDeque::new();
     loop {
         while open.len() < window {
-            open.push_back(link.start(request).await?);
+            open.push_back(link.start(&request).await?);
         }
         black_box(open.pop_front().expect("the window is not empty").await?);
         if !meter.count() {
-            return Ok(());
+            return Ok(meter.rate());
         }
     }
 }
 
-fn drive_blocking(port: &str, request: &Message, window: usize, meter: &mut Meter) -> Outcome {
+fn drive_blocking(port: u16, request: Message, window: usize, mut meter: Meter) -> Outcome<f64> {
     let link = blocking::Link::connect(port, Config::equipment())?;
     let mut open = VecDeque::new();
     loop {
         while open.len() < window {
-            open.push_back(link.start(request)?);
+            open.push_back(link.start(&request)?);
         }
         black_box(link.wait(open.pop_front().expect("the window is not empty"))?);
         if !meter.count() {
-            return Ok(());
+            return Ok(meter.rate());
         }
     }
 }

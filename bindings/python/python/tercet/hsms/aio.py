@@ -58,7 +58,10 @@ class Link(_common.Base):
         await finish(self._endpoint.send(message))
 
     async def reply(self, to: Received, body: object = None) -> None:
-        """Answer a message that wants a reply. `body` is an `Item` or any value that one takes."""
+        """Answer a message that wants a reply. `body` is an `Item` or any value that one takes.
+
+        Raises `LinkError` if the connection that the message came on has gone.
+        """
         await finish(self._endpoint.reply(to._handle, body, False))
 
     async def refuse(self, to: Received, function: int = 5) -> None:

@@ -69,7 +69,10 @@ class Link(_common.Base):
         self._endpoint.send(message).wait()
 
     def reply(self, to: Received, body: object = None) -> None:
-        """Answer a message that wants a reply. `body` is an `Item` or any value that one takes."""
+        """Answer a message that wants a reply. `body` is an `Item` or any value that one takes.
+
+        Raises `LinkError` if the connection that the message came on has gone.
+        """
         self._endpoint.reply(to._handle, body, True).wait()
 
     def refuse(self, to: Received, function: int = 5) -> None:

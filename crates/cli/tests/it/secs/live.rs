@@ -292,6 +292,7 @@ fn a_signal_or_a_closed_pipe_ends_a_subscription_in_good_order() {
                         .unwrap()
                         .success()
                 );
+                std::io::copy(host.child.stdout.as_mut().unwrap(), &mut std::io::sink()).unwrap();
             }
             None => drop(host.child.stdout.take()),
         }
