@@ -6,10 +6,12 @@ use std::str::FromStr;
 
 use tercet_cloud::{Error, MAGIC, ReadOptions, Result};
 
+use crate::fields::Encoding;
 use crate::input::InputFile;
 use crate::output::Destination;
+use crate::pcd::Data;
 use crate::stream::{Setup, Sink, Source};
-use crate::{las, sec};
+use crate::{las, pcd, ply, sec};
 
 /// A point cloud file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +23,22 @@ pub enum Format {
     Las,
     /// LAS compressed by LASzip, including COPC when read.
     Laz,
+    /// PLY: written as the PLY file that the cloud came from, or else little-endian.
+    Ply,
+    /// PLY, written as text.
+    PlyAscii,
+    /// PLY, written little-endian.
+    PlyBinary,
+    /// PLY, written big-endian.
+    PlyBigEndian,
+    /// PCD: written as the PCD file that the cloud came from, or else as `binary`.
+    Pcd,
+    /// PCD, written as `ascii`.
+    PcdAscii,
+    /// PCD, written as `binary`.
+    PcdBinary,
+    /// PCD, written as `binary_compressed`.
+    PcdCompressed,
 }
 
 /// Each format's name, which is also its extension.
@@ -28,10 +46,25 @@ const NAMES: &[(&str, Format)] = &[
     ("sec", Format::Sec),
     ("las", Format::Las),
     ("laz", Format::Laz),
+    ("ply", Format::Ply),
+    ("ply-ascii", Format::PlyAscii),
+    ("ply-binary", Format::PlyBinary),
+    ("ply-big-endian", Format::PlyBigEndian),
+    ("pcd", Format::Pcd),
+    ("pcd-ascii", Format::PcdAscii),
+    ("pcd-binary", Format::PcdBinary),
+    ("pcd-compressed", Format::PcdCompressed),
 ];
 
 /// The bytes that a format's files start with. One reader serves LAS and LAZ.
-const SIGNATURES: &[(&[u8], Format)] = &[(&MAGIC, Format::Sec), (las::SIGNATURE, Format::Las)];
+const SIGNATURES: &[(&[u8], Format)] = &[
+    (&MAGIC, Format::Sec),
+    (las::SIGNATURE, Format::Las),
+    (b"ply\n", Format::Ply),
+    (b"ply\r", Format::Ply),
+    (b"# .PCD", Format::Pcd),
+    (b"VERSION ", Format::Pcd),
+];
 
 impl Format {
     /// How many bytes [`from_signature`](Self::from_signature) looks at.
@@ -62,6 +95,8 @@ impl Format {
         match self {
             Self::Sec => sec::read(file, options),
             Self::Las | Self::Laz => las::open(file, options.threads),
+            Self::Ply | Self::PlyAscii | Self::PlyBinary | Self::PlyBigEndian => ply::open(file),
+            Self::Pcd | Self::PcdAscii | Self::PcdBinary | Self::PcdCompressed => pcd::open(file),
         }
     }
 
@@ -74,6 +109,14 @@ impl Format {
             Self::Sec => sec::create(output, setup),
             Self::Las => las::create(output, setup, false),
             Self::Laz => las::create(output, setup, true),
+            Self::Ply => ply::create(output, setup, None),
+            Self::PlyAscii => ply::create(output, setup, Some(Encoding::Ascii)),
+            Self::PlyBinary => ply::create(output, setup, Some(Encoding::LittleEndian)),
+            Self::PlyBigEndian => ply::create(output, setup, Some(Encoding::BigEndian)),
+            Self::Pcd => pcd::create(output, setup, None),
+            Self::PcdAscii => pcd::create(output, setup, Some(Data::Ascii)),
+            Self::PcdBinary => pcd::create(output, setup, Some(Data::Binary)),
+            Self::PcdCompressed => pcd::create(output, setup, Some(Data::Compressed)),
         }
     }
 }

@@ -7,6 +7,7 @@ use tercet_cloud::{
 };
 
 use crate::curvature::Derived;
+use crate::fields::PADDING;
 use crate::input::Lent;
 use crate::merge::Merge;
 use crate::sec::SecSource;
@@ -161,6 +162,7 @@ impl Job<'_> {
                     .map_err(blame)?,
                 Item::FrameEnd => sink.end_frame().map_err(blame)?,
                 Item::Blob(blob) if sink.write_blob(&blob).map_err(blame)? => {}
+                Item::Blob(blob) if blob.name == PADDING => {}
                 Item::Blob(blob) => {
                     let note = format!("{format} has no place for {}", blob.name);
                     if blob.by_row && !self.accept_loss {

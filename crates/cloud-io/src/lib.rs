@@ -2,12 +2,16 @@
 
 mod curvature;
 mod describe;
+#[allow(dead_code)]
+mod fields;
 mod format;
 mod input;
 mod job;
 pub mod las;
 mod merge;
 mod output;
+mod pcd;
+mod ply;
 mod remote;
 mod sec;
 mod stream;

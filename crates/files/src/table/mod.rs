@@ -19,12 +19,14 @@
 //! ```
 
 mod layout;
+mod number;
 mod row;
 mod split;
 
 use std::io::{self, Read};
 
 pub use layout::Layout;
+pub use number::Number;
 pub use row::Row;
 pub use split::Separator;
 use split::{Record, Records};

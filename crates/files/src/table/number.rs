@@ -46,7 +46,10 @@ impl Number {
         }
         if !has_mark && (digits != 0 || !is_negative) {
             let integer = digits as i64;
-            return Some((Self::Integer(if is_negative { -integer } else { integer }), end));
+            return Some((
+                Self::Integer(if is_negative { -integer } else { integer }),
+                end,
+            ));
         }
         // Both numbers are exact, so their quotient is rounded once.
         let size = digits as i64 as f64 / POWERS[decimals] as i64 as f64;
@@ -89,7 +92,9 @@ fn scan_digits(text: &[u8], mut at: usize, mut value: u64) -> (u64, usize) {
         let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
         let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
         let eight = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
-        value = value.wrapping_mul(POWERS[count as usize]).wrapping_add(eight);
+        value = value
+            .wrapping_mul(POWERS[count as usize])
+            .wrapping_add(eight);
         at += count as usize;
         if count < 8 {
             return (value, at);
@@ -116,7 +121,9 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..200_000 {
             let mut digits = |most| -> String {
-                (0..random.usize(..most)).map(|_| random.digit(10)).collect()
+                (0..random.usize(..most))
+                    .map(|_| random.digit(10))
+                    .collect()
             };
             let (whole, fraction) = (digits(22), digits(14));
             let [sign, mark, exponent] = [["", "-", "+"], ["", ".", "."], ["", "", "e-7"]]
@@ -124,7 +131,11 @@ mod tests {
             let text = format!("{sign}{whole}{mark}{fraction}{exponent}");
             let scanned = Number::scan(format!("{text},1").as_bytes(), b'.');
             let found = scanned.map(|(number, length)| (number.to_f64(), length));
-            assert_eq!(found, text.parse().ok().map(|value| (value, text.len())), "{text}");
+            assert_eq!(
+                found,
+                text.parse().ok().map(|value| (value, text.len())),
+                "{text}"
+            );
         }
     }
 

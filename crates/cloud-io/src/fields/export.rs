@@ -1,0 +1,484 @@
+//! From a schema and its points to the fields that a format can hold.
+
+use tercet_cloud::{
+    Batch, Column, Coordinates, Points, Result, Role, Scaling, Schema, Type, Values, with_values,
+};
+
+use super::{AXES, Field, Import, Names, Style, cast, no_rows, nth, row_size};
+use crate::stream::{Setup, lossy};
+
+/// Points are converted in pieces that stay in cache.
+const PIECE_BYTES: usize = 512 << 10;
+
+/// How a format's usual readers expect colour.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Colors {
+    Channels,
+    /// Channels of 8 bits in one word, as in PCD.
+    Packed,
+    Either,
+}
+
+/// What a format can hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules {
+    /// The format's name, for messages.
+    pub format: &'static str,
+    pub colors: Colors,
+    pub has_64_bit_integers: bool,
+    /// Whether names are words of printable ASCII.
+    pub plain_names: bool,
+    /// Whether numbers are written as text.
+    pub is_text: bool,
+}
+
+/// Where a field's numbers come from. Indices count the axes and then the columns.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Feed {
+    Copy(usize),
+    /// With the decimals that the results have, if they are to be rounded to them.
+    Scaled(usize, Scaling, Option<u8>),
+    Bits {
+        from: usize,
+        shift: u8,
+        bits: u8,
+    },
+    /// Blue, green, red and alpha.
+    Pack([Option<usize>; 4]),
+    Zero,
+}
+
+/// Turns points into rows of a file's fields.
+pub(crate) struct Export {
+    pub fields: Vec<Field>,
+    /// Whether the fields are exactly those of the origin.
+    pub is_native: bool,
+    pub notes: Vec<String>,
+    feeds: Vec<Feed>,
+    schema: Schema,
+    rules: Rules,
+    accept_loss: bool,
+    /// How many points have been converted.
+    pub count: u64,
+}
+
+/// The fewest decimals that write every multiple of a step exactly, if they are few.
+fn decimals(Scaling { scale, offset }: Scaling) -> Option<u8> {
+    let is_whole =
+        |number: f64| (number - number.round()).abs() <= 4.0 * f64::EPSILON * number.abs();
+    (0..=9u8).find(|&decimals| {
+        let unit = 10f64.powi(decimals.into());
+        is_whole(scale * unit) && is_whole(offset * unit) && (offset * unit).abs() < 1e13
+    })
+}
+
+impl Export {
+    /// `native` are the fields of the file that the cloud came from, if it is in this format.
+    /// Those that the cloud still has keep their order, names and types.
+    pub fn new(setup: Setup, rules: Rules, native: Option<Vec<Field>>) -> Result<Self> {
+        let schema = setup.schema;
+        let mut export = Self {
+            fields: Vec::new(),
+            is_native: false,
+            notes: Vec::new(),
+            feeds: Vec::new(),
+            schema: schema.clone(),
+            rules,
+            accept_loss: setup.accept_loss,
+            count: 0,
+        };
+        let mut unplaced: Vec<usize> = (0..schema.columns.len()).collect();
+        let native = native.map(Import::new).transpose()?;
+        match &native {
+            Some(native) => export.add_native(native, setup.precision, &mut unplaced),
+            None => (0..3).for_each(|axis| export.add_axis(axis, AXES[axis])),
+        }
+        if rules.colors == Colors::Packed {
+            export.add_packed(&mut unplaced);
+        }
+        for index in unplaced {
+            export.add_column(3 + index, &schema.columns[index]);
+        }
+        export.is_native = native.is_some_and(|native| native.fields == export.fields);
+        if !export.is_native {
+            export.retain(|field| !field.name.is_empty());
+            export.mend_names();
+        }
+        if schema.crs.is_some() {
+            export.note(format!(
+                "{} has no place for the reference system",
+                rules.format
+            ));
+        }
+        Ok(export)
+    }
+
+    fn add(&mut self, name: &str, kind: Type, feed: Feed) {
+        self.fields.push(Field::new(name, kind));
+        self.feeds.push(feed);
+    }
+
+    fn add_scaled(&mut self, name: &str, from: usize, scaling: Scaling) {
+        let decimals = decimals(scaling).filter(|_| self.rules.is_text);
+        self.add(name, Type::F64, Feed::Scaled(from, scaling, decimals));
+    }
+
+    fn add_axis(&mut self, axis: usize, name: &str) {
+        match self.schema.coordinates {
+            Coordinates::Grid { scale, offset } => self.add_scaled(
+                name,
+                axis,
+                Scaling {
+                    scale: scale[axis],
+                    offset: offset[axis],
+                },
+            ),
+            floats => self.add(name, floats.kind(), Feed::Copy(axis)),
+        }
+    }
+
+    fn add_native(&mut self, native: &Import, precision: Option<f64>, unplaced: &mut Vec<usize>) {
+        let same_axes = native.schema.coordinates == self.schema.coordinates && precision.is_none();
+        for (field, &slot) in native.fields.iter().zip(&native.slots) {
+            match slot {
+                None => self.add("", field.kind, Feed::Zero),
+                Some(axis @ ..3) if same_axes => {
+                    self.add(&field.name, field.kind, Feed::Copy(axis))
+                }
+                Some(axis @ ..3) => self.add_axis(axis, &field.name),
+                Some(slot) => {
+                    let column = &native.schema.columns[slot - 3];
+                    let found = unplaced
+                        .iter()
+                        .position(|&index| self.schema.columns[index] == *column);
+                    if let Some(found) = found {
+                        self.add(
+                            &field.name,
+                            field.kind,
+                            Feed::Copy(3 + unplaced.remove(found)),
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    fn add_packed(&mut self, unplaced: &mut Vec<usize>) {
+        let columns = &self.schema.columns;
+        let find = |wanted: &dyn Fn(&Column) -> bool| {
+            let is_channel = |column: &Column| {
+                column.kind == Type::U8 && column.scaling.is_none() && wanted(column)
+            };
+            unplaced
+                .iter()
+                .find(|&&index| is_channel(&columns[index]))
+                .map(|index| 3 + index)
+        };
+        let [blue, green, red] =
+            [Role::Blue, Role::Green, Role::Red].map(|role| find(&|column| column.role == role));
+        let alpha = find(&|column| column.name.eq_ignore_ascii_case("alpha"));
+        if blue.and(green).and(red).is_none() || self.schema.find_role(Role::PackedColor).is_some()
+        {
+            return;
+        }
+        let channels = [blue, green, red, alpha];
+        unplaced.retain(|index| !channels.contains(&Some(3 + index)));
+        match alpha {
+            Some(_) => self.add("rgba", Type::U32, Feed::Pack(channels)),
+            None => self.add("rgb", Type::F32, Feed::Pack(channels)),
+        }
+    }
+
+    fn add_column(&mut self, from: usize, column: &Column) {
+        if !column.fields.is_empty() {
+            for field in &column.fields {
+                self.add(
+                    &field.name,
+                    Type::U8,
+                    Feed::Bits {
+                        from,
+                        shift: field.shift,
+                        bits: field.bits,
+                    },
+                );
+            }
+        } else if let Some(scaling) = column.scaling {
+            self.add_scaled(&column.name, from, scaling);
+        } else if self.is_unpacked(column) {
+            let channels = [("red", 16), ("green", 8), ("blue", 0), ("alpha", 24)];
+            for &(name, shift) in &channels[..3 + usize::from(has_alpha(column))] {
+                self.add(
+                    name,
+                    Type::U8,
+                    Feed::Bits {
+                        from,
+                        shift,
+                        bits: 8,
+                    },
+                );
+            }
+        } else if matches!(column.kind, Type::U64 | Type::I64) && !self.rules.has_64_bit_integers {
+            self.add(&column.name, Type::F64, Feed::Copy(from));
+        } else {
+            self.add(&column.name, column.kind, Feed::Copy(from));
+        }
+    }
+
+    fn is_unpacked(&self, column: &Column) -> bool {
+        column.role == Role::PackedColor
+            && column.kind.size() == 4
+            && self.rules.colors == Colors::Channels
+    }
+
+    fn mend_names(&mut self) {
+        let mut names = Names::default();
+        for field in &mut self.fields {
+            let is_allowed = |c: char| {
+                if self.rules.plain_names {
+                    c.is_ascii_graphic()
+                } else {
+                    !c.is_control()
+                }
+            };
+            let name = names.claim(&field.name.replace(|c| !is_allowed(c), "_"));
+            if name != field.name {
+                self.notes.push(format!(
+                    "{:?} is called {name:?} in {}",
+                    field.name, self.rules.format
+                ));
+                field.name = name;
+            }
+        }
+    }
+
+    fn retain(&mut self, keep: impl Fn(&Field) -> bool) {
+        let both = self.fields.drain(..).zip(self.feeds.drain(..));
+        (self.fields, self.feeds) = both.filter(|(field, _)| keep(field)).unzip();
+    }
+
+    /// Keeps only the axes and `wanted`, for a format whose fields are fixed. Each is the field of
+    /// its name or role, or else zero.
+    pub fn confine(&mut self, wanted: &[&str]) -> Result<()> {
+        let mut others: Vec<_> = self.fields.drain(3..).zip(self.feeds.drain(3..)).collect();
+        for name in wanted {
+            match Self::find(others.iter().map(|(field, _)| field), name) {
+                Some(found) => {
+                    let (field, feed) = others.remove(found);
+                    self.add(name, field.kind, feed);
+                }
+                None => self.add(name, Type::U8, Feed::Zero),
+            }
+        }
+        let lost: Vec<_> = others
+            .iter()
+            .map(|(field, _)| field.name.as_str())
+            .collect();
+        if !lost.is_empty() {
+            self.lose(format!(
+                "{} has no place for {}",
+                self.rules.format,
+                lost.join(", ")
+            ))?;
+        }
+        Ok(())
+    }
+
+    /// The field called `name`, or else one with the role that `name` stands for.
+    pub fn find<'a>(
+        mut fields: impl Iterator<Item = &'a Field> + Clone,
+        name: &str,
+    ) -> Option<usize> {
+        let role = |name: &str| Column::named(name, Type::U8).role;
+        let by_name = fields
+            .clone()
+            .position(|field| field.name.eq_ignore_ascii_case(name));
+        by_name.or_else(|| {
+            fields.position(|field| role(name) != Role::Other && role(&field.name) == role(name))
+        })
+    }
+
+    /// How each field is written as text.
+    pub fn styles(&self) -> Vec<Style> {
+        let style = |feed: &Feed| match *feed {
+            Feed::Scaled(_, _, Some(decimals)) => Style::Decimals(decimals),
+            _ => Style::Shortest,
+        };
+        self.feeds.iter().map(style).collect()
+    }
+
+    fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    fn lose(&mut self, what: String) -> Result<()> {
+        if !self.accept_loss {
+            return Err(lossy(what));
+        }
+        self.note(what);
+        Ok(())
+    }
+
+    /// Whether the schema's records are already the file's little-endian rows.
+    pub fn is_identity(&self) -> bool {
+        let points = Points::new(&self.schema);
+        let copies = points
+            .iter()
+            .enumerate()
+            .map(|(index, values)| (Feed::Copy(index), values.kind()));
+        copies.eq(self
+            .feeds
+            .iter()
+            .copied()
+            .zip(self.fields.iter().map(|field| field.kind)))
+    }
+
+    /// Passes the rows of `batch` to `write`, field by field, in pieces for `threads` threads.
+    pub fn convert(
+        &mut self,
+        batch: Batch,
+        threads: usize,
+        mut write: impl FnMut(&Points) -> Result<()>,
+    ) -> Result<()> {
+        let (count, size) = (batch.count(&self.schema), self.schema.point_size());
+        let step = (threads.max(1) * PIECE_BYTES / row_size(&self.fields)).max(1);
+        let (mut piece, mut rows) = (Points::new(&self.schema), no_rows(&self.fields));
+        let is_identity = self.is_identity();
+        for first in (0..count).step_by(step) {
+            let end = count.min(first + step);
+            match batch {
+                Batch::Records(bytes) => {
+                    _ = Batch::Records(&bytes[first * size..end * size]).to_columns(&mut piece)
+                }
+                Batch::Columns(points) => {
+                    piece.clear();
+                    piece.extend_from(points, first..end);
+                }
+            }
+            if !is_identity {
+                self.fill(&piece, &mut rows)?;
+            }
+            write(if is_identity { &piece } else { &rows })?;
+            self.count += piece.len() as u64;
+        }
+        Ok(())
+    }
+
+    fn fill(&mut self, points: &Points, rows: &mut Points) -> Result<()> {
+        for (index, into) in rows.iter_mut().enumerate() {
+            let made;
+            let from = match self.feeds[index] {
+                Feed::Copy(from) => nth(points, from),
+                feed => {
+                    made = feed.make(points, into.kind());
+                    &made
+                }
+            };
+            if let Some(row) = cast(from, into).and_then(|row| self.first_change(from, into, row)) {
+                let (format, Field { name, kind }) = (self.rules.format, &self.fields[index]);
+                let value = with_values!(from, numbers => numbers[row].to_string());
+                self.lose(match self.accept_loss {
+                    true => format!("{name} was rounded to {kind}"),
+                    false => format!(
+                        "{format} holds {name} as {kind}, which changes the {value} of point {}",
+                        self.count + row as u64
+                    ),
+                })?;
+            }
+        }
+        self.check_fourth_channels(points)
+    }
+
+    /// The first of the rows from `row` on that casting changed. An `f32` that went through text
+    /// is the decimal that stands for it, so that one has not changed.
+    fn first_change(&self, from: &Values, into: &Values, row: usize) -> Option<usize> {
+        let (Values::F64(old), Values::F32(new)) = (from, into) else {
+            return Some(row);
+        };
+        let mut digits = zmij::Buffer::new();
+        (row..old.len()).find(|&row| {
+            let (old, new) = (old[row], new[row]);
+            f64::from(new) != old && !old.is_nan() && digits.format(new).parse() != Ok(old)
+        })
+    }
+
+    /// The fourth byte of PCD's `rgb` is filler, unless the file shows otherwise.
+    fn check_fourth_channels(&mut self, points: &Points) -> Result<()> {
+        let is_cut = |index: usize| {
+            self.feeds.contains(&Feed::Bits {
+                from: 3 + index,
+                shift: 16,
+                bits: 8,
+            })
+        };
+        let used = self
+            .schema
+            .columns
+            .iter()
+            .zip(&points.columns)
+            .enumerate()
+            .find(|(index, (column, values))| {
+                let mut fourth = values.as_bytes().iter().skip(3).step_by(4);
+                self.is_unpacked(column)
+                    && !has_alpha(column)
+                    && is_cut(*index)
+                    && fourth.any(|byte| ![0, 255].contains(byte))
+            });
+        match used.map(|(_, (column, _))| &column.name) {
+            Some(name) => self.lose(format!(
+                "{} takes three channels from {name}, which has a fourth",
+                self.rules.format
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+fn has_alpha(packed: &Column) -> bool {
+    packed.name.ends_with(['a', 'A'])
+}
+
+impl Feed {
+    /// The numbers. Only packed colour heeds `kind`, since its bits are what counts.
+    fn make(self, points: &Points, kind: Type) -> Values {
+        match self {
+            Self::Copy(from) => nth(points, from).clone(),
+            Self::Zero => vec![0u8; points.len()].into(),
+            Self::Scaled(from, Scaling { scale, offset }, decimals) => {
+                let mut numbers = nth(points, from).to_f64();
+                let unit = decimals.map_or(1.0, |decimals| 10f64.powi(decimals.into()));
+                match decimals {
+                    // Whole numbers of the last decimal, so that only the division rounds.
+                    Some(_) => {
+                        let (scale, offset) = ((scale * unit).round(), (offset * unit).round());
+                        numbers
+                            .iter_mut()
+                            .for_each(|n| *n = (*n * scale + offset) / unit);
+                    }
+                    None => numbers.iter_mut().for_each(|n| *n = *n * scale + offset),
+                }
+                numbers.into()
+            }
+            Self::Bits { from, shift, bits } => {
+                let values = nth(points, from);
+                let numbers = values.as_bytes().chunks_exact(values.kind().size());
+                let extract = |number: &[u8]| {
+                    number[usize::from(shift / 8)] >> (shift % 8) & u8::MAX >> (8 - bits)
+                };
+                numbers.map(extract).collect::<Vec<_>>().into()
+            }
+            Self::Pack(channels) => {
+                let mut packed = Values::new(kind);
+                packed.resize(points.len());
+                for (byte, from) in channels.into_iter().enumerate() {
+                    let channel = from.map_or(&[][..], |from| nth(points, from).as_bytes());
+                    for (word, &level) in packed.as_bytes_mut().chunks_exact_mut(4).zip(channel) {
+                        word[byte] = level;
+                    }
+                }
+                packed
+            }
+        }
+    }
+}
