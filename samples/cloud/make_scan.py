@@ -34,7 +34,8 @@ HOUSES = [
 def terrain(x: Floats, y: Floats) -> Floats:
     hill = 14 * np.exp(-((x - 92) ** 2 + (y - 100) ** 2) / 1400)
     hollow = 4 * np.exp(-((x - 26) ** 2 + (y - 88) ** 2) / 420)
-    return 210 + hill - hollow + 0.6 * np.sin(x / 13) * np.cos(y / 17)
+    height: Floats = 210 + hill - hollow + 0.6 * np.sin(x / 13) * np.cos(y / 17)
+    return height
 
 
 def surface(x: Floats, y: Floats) -> tuple[Floats, NDArray[np.int64]]:
