@@ -98,11 +98,26 @@ pub(crate) fn gather(records: &[u8], runs: &[Run], chunk: &mut Points, block: &m
     let mut pieces = Pieces::new(runs);
     for first in (0..count).step_by(block_len) {
         block.clear();
+        if 2 * runs.len() > count {
+            touch(
+                records,
+                size,
+                &pieces.runs[..block_len.min(pieces.runs.len())],
+            );
+        }
         pieces.take(block_len.min(count - first), |start, len| {
             block.extend_from_slice(&records[start * size..][..len * size]);
         });
         split(block, chunk, first);
     }
+}
+
+/// Loads scattered records into the cache, in a loop tight enough for the misses to overlap.
+fn touch(records: &[u8], size: usize, runs: &[Run]) {
+    let ends = |run: &Run| {
+        records[run.start as usize * size] ^ records[run.start as usize * size + size - 1]
+    };
+    std::hint::black_box(runs.iter().map(ends).fold(0, |all, byte| all ^ byte));
 }
 
 /// Writes the points of `chunk` into `records` at `runs`.

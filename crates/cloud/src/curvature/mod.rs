@@ -20,7 +20,7 @@ mod normals;
 mod tree;
 
 pub use self::normals::normals;
-use self::tree::{Search, Tree};
+use self::tree::{Nearest, Search, Tree};
 use crate::{
     Column, Coordinates, Error, Points, Result, Role, Scalar, Scaling, Type, Values, parallel,
 };
@@ -147,15 +147,14 @@ impl Estimator {
         let mut tensors = vec![[0; 6]; points.len()];
         let jobs = tensors.chunks_mut(JOB_POINTS).enumerate();
         let shrunk = parallel::map(
-            &mut vec![Vec::new(); self.threads],
+            &mut vec![Nearest::new(self.count); self.threads],
             jobs,
-            |offsets, (job, tensors)| {
+            |nearest, (job, tensors)| {
                 let mut shrunk = 0;
                 for (row, indices) in (job * JOB_POINTS..).zip(tensors) {
                     let point = points.xyz.each_ref().map(|axis| axis.get_f64(row));
                     if point.iter().all(|n| n.is_finite()) {
-                        self.tree.nearest(point, self.count, offsets);
-                        let tensor = covariance(offsets);
+                        let tensor = covariance(self.tree.nearest(point, nearest));
                         // Shrinking a tensor that overflows keeps its normal and its curvature.
                         let step = self.step.max(trace(tensor) / f64::from(i32::MAX));
                         shrunk += u64::from(step > self.step);
@@ -191,7 +190,9 @@ fn covariance(offsets: &[[f64; 3]]) -> [f64; 6] {
     let share = 1.0 / offsets.len().max(1) as f64;
     let mean = offsets
         .iter()
-        .fold([0.0; 3], |sum, p| [0, 1, 2].map(|axis| sum[axis] + p[axis]))
+        .fold([0.0; 3], |sum, p| {
+            [sum[0] + p[0], sum[1] + p[1], sum[2] + p[2]]
+        })
         .map(|sum| sum * share);
     let mut sums = [0.0; 6];
     for offset in offsets {
@@ -205,11 +206,8 @@ fn covariance(offsets: &[[f64; 3]]) -> [f64; 6] {
 /// A power of two that resolves the first percentile of a sample's traces.
 fn choose_step(tree: &dyn Search, count: usize) -> f64 {
     const EXPONENT_BITS: u64 = 0x7ff << 52;
-    let mut offsets = Vec::new();
-    let trace_at = |point| {
-        tree.nearest(point, count, &mut offsets);
-        trace(covariance(&offsets)) / RESOLUTION
-    };
+    let mut nearest = Nearest::new(count);
+    let trace_at = |point| trace(covariance(tree.nearest(point, &mut nearest))) / RESOLUTION;
     let mut steps: Vec<f64> = tree
         .sample(2000)
         .into_iter()

@@ -56,7 +56,7 @@ fn flattest([xx, xy, xz, yy, yz, zz]: [f64; 6]) -> [f32; 4] {
         .into_iter()
         .flatten()
     {
-        if across[r].abs() <= 1e-9 * trace {
+        if across[r].abs() <= 1e-8 * trace {
             continue;
         }
         let cotangent = (values[q] - values[p]) / (2.0 * across[r]);
@@ -68,8 +68,10 @@ fn flattest([xx, xy, xz, yy, yz, zz]: [f64; 6]) -> [f32; 4] {
         values[q] += tangent * across[r];
         across[r] = 0.0;
         (across[q], across[p]) = turn(across[q], across[p]);
-        let turned = [0, 1, 2].map(|axis| turn(vectors[p][axis], vectors[q][axis]));
-        (vectors[p], vectors[q]) = (turned.map(|pair| pair.0), turned.map(|pair| pair.1));
+        let [first, second] = vectors.get_disjoint_mut([p, q]).expect("the axes differ");
+        for (a, b) in first.iter_mut().zip(second) {
+            (*a, *b) = turn(*a, *b);
+        }
     }
     let least = (1..3).fold(0, |least, axis| {
         if values[axis] < values[least] {

@@ -1,14 +1,16 @@
 //! A k-d tree whose shape depends only on the set of its points.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use crate::{Scalar, parallel};
 
 const LEAF_POINTS: usize = 24;
 
 pub(super) trait Search: Send + Sync {
-    /// Replaces `offsets` by the real offsets from the stored `point` to its `count` nearest.
-    fn nearest(&self, point: [f64; 3], count: usize, offsets: &mut Vec<[f64; 3]>);
+    /// The real offsets from the stored `point` to its nearest points. Of equally near ones, those
+    /// met first are taken.
+    fn nearest<'a>(&self, point: [f64; 3], nearest: &'a mut Nearest) -> &'a [[f64; 3]];
 
     /// About `count` stored points, spread over the cloud.
     fn sample(&self, count: usize) -> Vec<[f64; 3]>;
@@ -26,10 +28,21 @@ pub(super) struct Tree<T> {
 }
 
 fn corners<T: Scalar>(points: impl IntoIterator<Item = Corners<T>>) -> Corners<T> {
-    let pick = |a: [T; 3], b: [T; 3], low: bool| {
-        [0, 1, 2].map(|i| if (b[i] < a[i]) == low { b[i] } else { a[i] })
+    let union = |[mut low, mut high]: Corners<T>, other: Corners<T>| {
+        for axis in 0..3 {
+            low[axis] = if other[0][axis] < low[axis] {
+                other[0][axis]
+            } else {
+                low[axis]
+            };
+            high[axis] = if other[1][axis] > high[axis] {
+                other[1][axis]
+            } else {
+                high[axis]
+            };
+        }
+        [low, high]
     };
-    let union = |a: Corners<T>, b: Corners<T>| [pick(a[0], b[0], true), pick(a[1], b[1], false)];
     points
         .into_iter()
         .reduce(union)
@@ -103,45 +116,60 @@ impl<T: Scalar> Tree<T> {
         }
     }
 
+    // These are spelled out because `array::map` is not inlined here, which cost a third.
     #[inline]
-    fn offset(&self, to: [T; 3], from: [f64; 3]) -> [f64; 3] {
-        [0, 1, 2].map(|axis| (to[axis].to_f64() - from[axis]) * self.scale[axis])
+    fn offset(&self, to: &[T; 3], from: &[f64; 3]) -> [f64; 3] {
+        let along = |axis: usize| (to[axis].to_f64() - from[axis]) * self.scale[axis];
+        [along(0), along(1), along(2)]
     }
 
     #[inline]
-    fn squared_distance_to(&self, node: usize, point: [f64; 3]) -> f64 {
-        let [low, high] = self.boxes[node];
+    fn squared_distance_to(&self, node: usize, point: &[f64; 3]) -> f64 {
+        let [low, high] = &self.boxes[node];
         let gap = |axis: usize| {
-            let (below, above) = (
+            let outside = greater(
                 low[axis].to_f64() - point[axis],
                 point[axis] - high[axis].to_f64(),
             );
-            let gap = if below > above { below } else { above };
-            (if gap > 0.0 { gap } else { 0.0 }) * self.scale[axis]
+            greater(outside, 0.0) * self.scale[axis]
         };
-        squared([0, 1, 2].map(gap))
+        squared([gap(0), gap(1), gap(2)])
     }
 
-    fn visit<'a>(
-        &self,
-        node: usize,
-        points: &'a [[T; 3]],
-        point: [f64; 3],
-        best: &mut Best<'a, T>,
-    ) {
+    fn points(&self) -> &[[T; 3]] {
+        self.numbers.as_chunks().0
+    }
+
+    fn visit(&self, node: usize, rows: Range<usize>, point: &[f64; 3], nearest: &mut Nearest) {
         if 2 * node >= self.boxes.len() {
-            for other in points {
-                best.offer(squared(self.offset(*other, point)), other);
+            // Without branches, since which points pass is unpredictable.
+            let (mut passed, mut count) = ([(0.0, 0); LEAF_POINTS], 0);
+            for (row, other) in rows.clone().zip(&self.points()[rows]) {
+                let distance = squared(self.offset(other, point));
+                passed[count] = (distance, row);
+                count += usize::from(distance < nearest.limit);
             }
-            return;
+            return nearest.offer(&passed[..count]);
         }
-        let halves: [_; 2] = points.split_at(points.len() / 2).into();
-        let distances = [0, 1].map(|side| self.squared_distance_to(2 * node + side, point));
-        let near = usize::from(distances[1] < distances[0]);
-        for side in [near, 1 - near] {
-            if distances[side] < best.limit {
-                self.visit(2 * node + side, halves[side], point, best);
-            }
+        let middle = rows.start + rows.len() / 2;
+        let mut near = (
+            self.squared_distance_to(2 * node, point),
+            2 * node,
+            rows.start..middle,
+        );
+        let mut far = (
+            self.squared_distance_to(2 * node + 1, point),
+            2 * node + 1,
+            middle..rows.end,
+        );
+        if far.0 < near.0 {
+            std::mem::swap(&mut near, &mut far);
+        }
+        if near.0 < nearest.limit {
+            self.visit(near.1, near.2, point, nearest);
+        }
+        if far.0 < nearest.limit {
+            self.visit(far.1, far.2, point, nearest);
         }
     }
 }
@@ -151,52 +179,98 @@ fn squared([x, y, z]: [f64; 3]) -> f64 {
     x * x + y * y + z * z
 }
 
-/// The nearest points so far, nearest first. Of equally near ones, the first found stays.
-struct Best<'a, T> {
-    found: Vec<(f64, &'a [T; 3])>,
-    count: usize,
-    limit: f64,
+/// One instruction, where `f64::max` takes several to deal with NaN.
+#[inline]
+fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }
 
-impl<'a, T> Best<'a, T> {
-    #[inline]
-    fn offer(&mut self, distance: f64, point: &'a [T; 3]) {
-        if distance < self.limit {
-            if self.found.len() < self.count {
-                self.found.push((distance, point));
-            }
-            let mut place = self.found.len() - 1;
-            while place > 0 && self.found[place - 1].0 > distance {
-                self.found[place] = self.found[place - 1];
-                place -= 1;
-            }
-            self.found[place] = (distance, point);
-            self.limit = self
-                .found
-                .get(self.count - 1)
-                .map_or(f64::INFINITY, |last| last.0);
+#[inline]
+fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+/// The state of a search, kept from one to the next.
+#[derive(Clone)]
+pub(super) struct Nearest {
+    /// The least squared distances so far, ascending; one for each point that is wanted.
+    distances: Vec<f64>,
+    /// A point must be nearer than this to matter.
+    limit: f64,
+    /// The squared distance and row of every point that was under the limit when it was met.
+    candidates: Vec<(f64, usize)>,
+    offsets: Vec<[f64; 3]>,
+}
+
+impl Nearest {
+    pub fn new(count: usize) -> Self {
+        Self {
+            distances: vec![0.0; count],
+            limit: 0.0,
+            candidates: Vec::new(),
+            offsets: Vec::new(),
         }
+    }
+
+    #[inline]
+    fn offer(&mut self, candidates: &[(f64, usize)]) {
+        self.candidates.extend_from_slice(candidates);
+        for &(distance, _) in candidates {
+            let mut previous = 0.0;
+            for slot in &mut self.distances {
+                (*slot, previous) = (greater(previous, lesser(*slot, distance)), *slot);
+            }
+        }
+        self.limit = lesser(self.limit, self.distances[self.distances.len() - 1]);
+    }
+
+    /// Leaves only the nearest among the candidates.
+    fn settle(&mut self) {
+        let furthest = self.distances[self.distances.len() - 1];
+        let mut ties = self
+            .distances
+            .iter()
+            .filter(|&&distance| distance == furthest)
+            .count();
+        let mut kept = 0;
+        for index in 0..self.candidates.len() {
+            let candidate = self.candidates[index];
+            let is_tie = (candidate.0 == furthest) & (ties > 0);
+            self.candidates[kept] = candidate;
+            ties -= usize::from(is_tie);
+            kept += usize::from((candidate.0 < furthest) | is_tie);
+        }
+        self.candidates.truncate(kept);
     }
 }
 
 impl<T: Scalar> Search for Tree<T> {
-    fn nearest(&self, point: [f64; 3], count: usize, offsets: &mut Vec<[f64; 3]>) {
-        let mut best = Best {
-            found: Vec::with_capacity(count),
-            count,
-            limit: f64::INFINITY,
-        };
-        self.visit(1, self.numbers.as_chunks().0, point, &mut best);
-        offsets.clear();
-        offsets.extend(
-            best.found
+    fn nearest<'a>(&self, point: [f64; 3], nearest: &'a mut Nearest) -> &'a [[f64; 3]] {
+        let offset = |&(_, row): &(f64, usize)| self.offset(&self.points()[row], &point);
+        // The last search's points bound this one's, tightly in a scan. The result is the same.
+        nearest.limit = match nearest.candidates.len() == nearest.distances.len() {
+            true => nearest
+                .candidates
                 .iter()
-                .map(|&(_, other)| self.offset(*other, point)),
-        );
+                .map(offset)
+                .map(squared)
+                .fold(0.0, greater)
+                .next_up(),
+            false => f64::INFINITY,
+        };
+        nearest.candidates.clear();
+        nearest.distances.fill(f64::INFINITY);
+        self.visit(1, 0..self.points().len(), &point, nearest);
+        nearest.settle();
+        nearest.offsets.clear();
+        nearest
+            .offsets
+            .extend(nearest.candidates.iter().map(offset));
+        &nearest.offsets
     }
 
     fn sample(&self, count: usize) -> Vec<[f64; 3]> {
-        let points = self.numbers.as_chunks::<3>().0;
+        let points = self.points();
         points
             .iter()
             .step_by(points.len() / count + 1)
