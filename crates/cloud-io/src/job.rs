@@ -14,6 +14,8 @@ use crate::sec::SecSource;
 use crate::stream::{Item, Setup, Sink, Source, lossy};
 use crate::{Format, Input, Output};
 
+const MAX_BLOB_NOTES: usize = 20;
+
 /// How far a job is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {
@@ -167,7 +169,7 @@ impl Job<'_> {
                     let note = format!("{format} has no place for {}", blob.name);
                     if blob.by_row && !self.accept_loss {
                         return Err(blame(lossy(note)));
-                    } else if !report.notes.contains(&note) {
+                    } else if report.notes.len() < MAX_BLOB_NOTES && !report.notes.contains(&note) {
                         report.notes.push(note);
                     }
                 }

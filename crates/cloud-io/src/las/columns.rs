@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use tercet_cloud::{BitField, Column, Role, Scaling, Type};
+use tercet_cloud::{BitField, Column, MAX_COLUMNS, Role, Scaling, Type};
 
 use super::header::{EXTRA_BYTES, Header, field, set_field, text};
 
@@ -148,7 +148,7 @@ pub(super) fn of(header: &Header) -> Vec<Column> {
     let descriptors = header
         .vlrs(EXTRA_BYTES)
         .flat_map(|vlr| vlr.as_chunks::<DESCRIPTOR_BYTES>().0);
-    for column in descriptors.map_while(described).flatten() {
+    for column in descriptors.map_while(described).flatten().take(MAX_COLUMNS) {
         let Some(left) = room.checked_sub(column.kind.size()) else {
             break;
         };

@@ -2,6 +2,7 @@
 
 pub(crate) mod bytes;
 pub(crate) mod chunk;
+pub(crate) mod end;
 pub(crate) mod header;
 pub(crate) mod index;
 pub(crate) mod profile;

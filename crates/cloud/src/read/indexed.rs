@@ -8,8 +8,9 @@ use super::scan::{Scanned, Scanner};
 use super::window::WindowDecoder;
 use super::{Decode, Event, RangeSource, ReadOptions, Target};
 use crate::container::chunk::{Chunk, Kind, PointChunk};
+use crate::container::end::End;
 use crate::container::header::{HEADER_BYTES, Header};
-use crate::container::index::{End, Index, Part};
+use crate::container::index::{Index, Part};
 use crate::{Blob, ChunkInfo, Error, Points, Profile, Result, Schema, Summary};
 
 /// Chunks of later windows are fetched along with those of this one, up to about this much.

@@ -45,6 +45,8 @@ impl<R: Read + Seek> RangeSource for R {
 pub struct Blocks<S> {
     pub(super) source: S,
     pub(super) size: u64,
+    /// How many bytes were read, counting those that were read again.
+    pub(super) delivered: u64,
     position: u64,
     block_start: u64,
     block: Vec<u8>,
@@ -58,6 +60,7 @@ impl<S: RangeSource> Blocks<S> {
         Ok(Self {
             size: source.size()?,
             source,
+            delivered: 0,
             position: 0,
             block_start: 0,
             block: Vec::new(),
@@ -95,6 +98,7 @@ impl<S: RangeSource> Read for Blocks<S> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.ahead(1).map_err(io::Error::other)?.read(buffer)?;
         self.position += len as u64;
+        self.delivered += len as u64;
         Ok(len)
     }
 }

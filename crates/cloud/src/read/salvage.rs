@@ -8,8 +8,9 @@ use super::window::WindowDecoder;
 use super::{Decode, Event, RangeSource, ReadOptions, Target};
 use crate::container::bytes::checked;
 use crate::container::chunk::{Chunk, ChunkHeader, HEAD_BYTES, Kind, PointChunk};
+use crate::container::end::End;
 use crate::container::header::{HEADER_BYTES, Header};
-use crate::container::index::{End, TOC_ENTRY_BYTES, span};
+use crate::container::index::{TOC_ENTRY_BYTES, span};
 use crate::{Blob, Error, ErrorKind, Profile, Result, Schema};
 
 /// A stretch of a file that could not be used.
@@ -44,8 +45,10 @@ impl Losses {
 
     fn lose_chunks(&mut self, numbers: Range<u32>) {
         if !numbers.is_empty() {
-            self.chunks.push(numbers);
-            self.chunks.sort_by_key(|numbers| numbers.start);
+            let place = self
+                .chunks
+                .partition_point(|earlier| earlier.start < numbers.start);
+            self.chunks.insert(place, numbers);
         }
     }
 }
@@ -285,6 +288,11 @@ fn survive<T>(outcome: Result<T>, bytes: Range<u64>, losses: &mut Losses) -> Res
 
 /// The first offset from `start` on that has an intact chunk header, or the file's length.
 fn search(input: &mut Blocks<impl RangeSource>, mut start: u64) -> Result<u64> {
+    // Headers that each claim the rest of the file would otherwise take quadratic time.
+    if input.delivered / 16 > input.size {
+        return Err(Error::corrupt("too many chunks overlap for this to be damage").at(start));
+    }
+
     loop {
         input.move_to(start);
         let ahead = input.ahead(HEAD_BYTES)?;

@@ -4,8 +4,9 @@ use std::io::Read;
 
 use crate::container::bytes::{Fields, checked, truncated};
 use crate::container::chunk::{Chunk, ChunkHeader, HEAD_BYTES, Kind, PointChunk};
+use crate::container::end::End;
 use crate::container::header::{HEADER_BYTES, Header};
-use crate::container::index::{End, Tally, span};
+use crate::container::index::{Tally, span};
 use crate::container::profile::MAX_SCHEMA_BYTES;
 use crate::{Blob, Error, ErrorKind, Profile, Result, Schema};
 

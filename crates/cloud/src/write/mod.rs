@@ -7,8 +7,9 @@ use std::io::{self, Seek, SeekFrom, Write};
 use self::window::{Scratch, Window, WindowEncoder};
 use crate::container::bytes::Put;
 use crate::container::chunk::{ChunkHeader, HEAD_BYTES, Kind, MAX_BLOB_PIECE};
+use crate::container::end::End;
 use crate::container::header::Header;
-use crate::container::index::{End, Tally};
+use crate::container::index::Tally;
 use crate::precision::{Coarsening, Snapping};
 use crate::{
     Batch, Blob, Coordinates, Curve, Error, MAX_CHUNK_POINTS, MAX_WINDOW_BYTES, MAX_WINDOW_POINTS,

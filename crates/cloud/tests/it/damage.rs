@@ -166,6 +166,17 @@ fn missing_repeated_and_foreign_bytes_are_noticed_and_passed_over() {
     }
 }
 
+#[test]
+fn salvage_gives_up_on_a_file_of_overlapping_chunks() {
+    let (_, _, file) = sample(UTM, TINY);
+    let start = chunks(&file)[0].0.start;
+    let mut head = file[start..start + 60].to_vec();
+    head[8..12].fill(0xff);
+    head.extend(crc32fast::hash(&head[..56]).to_le_bytes());
+    let error = salvage(&[&file[..start], &head.repeat(1000)].concat()).unwrap_err();
+    assert!(error.message().contains("overlap"), "{error}");
+}
+
 /// Recomputes every checksum of `damaged`, which has the layout of `file`.
 fn repair(damaged: &mut [u8], file: &[u8]) {
     let word = |at: usize| u32::from_le_bytes(file[at..at + 4].try_into().unwrap()) as usize;
