@@ -14,6 +14,9 @@ const SAMPLES: usize = 512;
 /// How many points are put on the grid at a time.
 const BATCH: usize = 512;
 
+/// In how many places the length of the stretches is tried.
+const PROBES: usize = 8;
+
 /// One axis of a window, in a column or in packed records: number `i` is at `bytes[i * stride..]`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Strided<'a> {
@@ -53,7 +56,7 @@ pub(crate) fn plan_window(
         [only] => only.push(0, count as u32),
         chunks => {
             let grid = Grid::over(axes, count);
-            let reach = grid.chunk_side(chunks.len()) / if keep_order { 2 } else { 16 };
+            let reach = grid.reach(count, chunks.len(), keep_order);
             let stretches = match grid.axes.len() {
                 2 => grid.stretches::<2>(count, curve, reach),
                 3 => grid.stretches::<3>(count, curve, reach),
@@ -115,6 +118,47 @@ impl<'a> Grid<'a> {
         sides.sort_by(|a, b| b.total_cmp(a));
         let length = sides[0] / chunks as f64;
         (length * sides[1]).sqrt().max(length) as u32
+    }
+
+    /// How far a stretch may stray from its first point, in cells.
+    ///
+    /// A scan gets the least reach that makes its stretches long, since every cut costs a jump in
+    /// each column. Points in no spatial order get none, which keeps the chunks tight.
+    fn reach(&self, count: usize, chunks: usize, keep_order: bool) -> u32 {
+        let side = self.chunk_side(chunks);
+        let reaches = [side / 2, side, side * 2].map(|reach| reach.min(1 << (GRID_BITS - 1)));
+        let len = BATCH.min(count);
+        let mut cuts = [0; 3];
+        let mut cells = vec![[0; BATCH]; self.axes.len()];
+        for probe in 0..PROBES {
+            for (axis, cells) in self.axes.iter().zip(&mut cells) {
+                axis.place((count - len) / PROBES * probe, 0, &mut cells[..len]);
+            }
+            for (cuts, reach) in cuts.iter_mut().zip(reaches) {
+                let mut first = 0;
+                for row in 0..len {
+                    if cells
+                        .iter()
+                        .any(|cells| cells[row].abs_diff(cells[first]) > reach)
+                    {
+                        (first, *cuts) = (row, *cuts + 1);
+                    }
+                }
+            }
+        }
+        let lengths = cuts.map(|cuts| len * PROBES / (cuts + 1));
+        // Free to reorder, the models do better with tight chunks unless the scan lines are clean.
+        let is_scan = if keep_order {
+            lengths[2] >= 12
+        } else {
+            lengths[0] >= 32
+        };
+        let long = lengths.iter().position(|&length| length >= 128);
+        if is_scan {
+            reaches[long.unwrap_or(2)]
+        } else {
+            0
+        }
     }
 
     fn stretches<const D: usize>(&self, count: usize, curve: Curve, reach: u32) -> Vec<Stretch> {

@@ -204,9 +204,9 @@ impl ChunkDecoder {
         }
         let traces = &mut self.reader.sequences.traces;
         if tracks.clock == Some(index) {
-            let jump_bits = input.bits(6);
+            let pace = pulses::Pace::read(&mut input);
             if need.trace {
-                pulses::trace_clock(level, jump_bits, &self.numbers, &mut self.scratch, traces);
+                pulses::trace_clock(level, pace, &self.numbers, &mut self.scratch, traces);
             }
         } else if tracks.returns == Some(index) && need.trace {
             pulses::trace_returns(level, track.role, &self.numbers, &mut self.scratch, traces);

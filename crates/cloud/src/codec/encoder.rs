@@ -123,18 +123,12 @@ impl ChunkEncoder {
         }
         if let Some(index) = tracks.clock {
             if streams.write_track(tracks.all[index], chunk, rows) {
-                let (writer, jump_bits) = (
+                let (writer, pace) = (
                     &mut streams.writer.sequences,
-                    pulses::jump_bits(&streams.numbers),
+                    pulses::Pace::of(&streams.numbers),
                 );
-                writer.out.bits(jump_bits.into(), 6);
-                pulses::trace_clock(
-                    level,
-                    jump_bits,
-                    &streams.numbers,
-                    scratch,
-                    &mut writer.traces,
-                );
+                pace.write(&mut writer.out);
+                pulses::trace_clock(level, pace, &streams.numbers, scratch, &mut writer.traces);
             }
             streams.close(FIRST_TRACK + index);
         }

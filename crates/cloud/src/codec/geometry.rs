@@ -61,37 +61,52 @@ pub(super) fn rank_axes(
         bits += low_bits as f32;
     }
 
-    let (sweep, mut order) = (sweep(writer, len), [0, 1, 2]);
-    for place in 0..3 {
-        let [first, second, _] = order.map(|axis| Some(Source::AXES[axis]));
-        let fit = match place {
-            0 => linear(MEMORY, [sweep]),
-            1 => linear(MEMORY, [first, sweep]),
-            _ => linear(MEMORY, [first, second, sweep]),
-        };
-        let mut worst = (place, 0.0);
-        for (candidate, &axis) in order.iter().enumerate().skip(place) {
-            writer.sample.clear();
-            writer
-                .sample
-                .extend(&writer.traces.get(Source::AXES[axis]).values[range.clone()]);
-            writer.predict_sample(
-                if writer.fast {
-                    Predictor::Previous
-                } else {
-                    fit
-                },
-                &range,
-            );
-            let cost = writer.residual_bits(shape, false);
-            if cost > worst.1 {
-                worst = (candidate, cost);
-            }
+    let sweep = sweep(writer, len);
+    let mut cost = |axis: usize, fit: Predictor| {
+        writer.sample.clear();
+        writer
+            .sample
+            .extend(&writer.traces.get(Source::AXES[axis]).values[range.clone()]);
+        writer.predict_sample(
+            if writer.fast {
+                Predictor::Previous
+            } else {
+                fit
+            },
+            &range,
+        );
+        entropy_of_length(writer.residual_bits(shape, false))
+    };
+    let alone = [0, 1, 2].map(|axis| cost(axis, linear(MEMORY, [sweep])));
+    let wildest = (1..3).fold(0, |most, axis| {
+        if alone[axis] > alone[most] {
+            axis
+        } else {
+            most
         }
-        order.swap(place, worst.0);
-        bits += entropy_of_length(worst.1);
+    });
+    let mut best = ([0, 1, 2], f32::MAX);
+    // From the air the beam points down, even where the ground is smoother than the sweep.
+    for first in (0..3).filter(|&axis| axis == wildest || (axis == 2 && sweep.is_some())) {
+        let a = Some(Source::AXES[first]);
+        let [one, other] = [1, 2]
+            .map(|turn| (first + turn) % 3)
+            .map(|axis| (axis, cost(axis, linear(MEMORY, [a, sweep]))));
+        let ((second, second_bits), (third, _)) = if one.1 >= other.1 {
+            (one, other)
+        } else {
+            (other, one)
+        };
+        let third_bits = cost(
+            third,
+            linear(MEMORY, [a, Some(Source::AXES[second]), sweep]),
+        );
+        let total = bits + alone[first] + second_bits + third_bits;
+        if total < best.1 {
+            best = ([first, second, third], total);
+        }
     }
-    (order, bits)
+    best
 }
 
 /// The entropy that residuals of this mean length tend to have.

@@ -14,7 +14,7 @@ use super::{
 /// What a table pays for each token that occurs in it.
 pub(super) const BITS_PER_ENTRY: f32 = 4.0;
 /// What a table must save besides, for the time that the decoder takes to build it.
-const BITS_PER_TABLE: f32 = 96.0;
+const BITS_PER_TABLE: f32 = 64.0;
 
 type Counts = [u32; ALPHABET];
 
@@ -141,7 +141,7 @@ impl Histogram {
         // Many tables are coarser, so that they stay in the first-level cache.
         tables.precision = match opened.len() {
             ..=2 => 12,
-            3..=8 => 11,
+            3..=5 => 11,
             _ => 10,
         };
     }

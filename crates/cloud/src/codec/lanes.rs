@@ -70,12 +70,15 @@ impl Shape {
         dispatch!(level, simd => {
             for (block, first) in rows.chunks_exact_mut(LANES).zip(range.clone().step_by(LANES)) {
                 let mut square = [u32x16::splat(simd, 0); LANES];
-                for (lane, vector) in square.iter_mut().enumerate().take(self.lanes) {
-                    let start = lane * self.rows + first;
-                    *vector = match values.get(start..start + LANES) {
-                        Some(values) => u32x16::from_slice(simd, values),
-                        None => padded(values, start).load(simd),
-                    };
+                if let Some(values) = values.get(first..first + (LANES - 1) * self.rows + LANES) {
+                    for (lane, vector) in square.iter_mut().enumerate() {
+                        *vector = u32x16::from_slice(simd, &values[lane * self.rows..][..LANES]);
+                    }
+                } else {
+                    let edge = self.edge(values, first);
+                    for (vector, row) in square.iter_mut().zip(&edge) {
+                        *vector = row.load(simd);
+                    }
                 }
                 for (row, vector) in block.iter_mut().zip(transpose(square)) {
                     row.store(vector);
@@ -85,6 +88,17 @@ impl Shape {
         rows.truncate(range.len());
     }
 
+    /// Each lane's values from row `first` on, where that passes the end of the sequence.
+    fn edge(self, values: &[u32], first: usize) -> [Row; LANES] {
+        let mut square = [Row([values[self.len - 1]; LANES]); LANES];
+        for (lane, row) in square.iter_mut().enumerate().take(self.lanes) {
+            let rest = values.get(lane * self.rows + first..).unwrap_or_default();
+            let count = rest.len().min(LANES);
+            row.0[..count].copy_from_slice(&rest[..count]);
+        }
+        square
+    }
+
     /// Puts the sequence back together.
     pub(super) fn join(self, level: Level, rows: &[Row], values: &mut Vec<u32>) {
         values.resize(self.len + 2 * LANES, 0);
@@ -92,11 +106,13 @@ impl Shape {
             // Backwards, because a short last block spills into the start of the next lane.
             for (index, block) in rows.chunks(LANES).enumerate().rev() {
                 let mut square = [u32x16::splat(simd, 0); LANES];
-                for (vector, row) in square.iter_mut().zip(block) {
-                    *vector = row.load(simd);
+                for (row, vector) in square.iter_mut().enumerate() {
+                    *vector = block[row.min(block.len() - 1)].load(simd);
                 }
-                for (lane, vector) in transpose(square).iter().enumerate().take(self.lanes) {
-                    vector.store_slice(&mut values[lane * self.rows + index * LANES..][..LANES]);
+                for (lane, vector) in transpose(square).into_iter().enumerate() {
+                    if lane < self.lanes {
+                        vector.store_slice(&mut values[lane * self.rows + index * LANES..][..LANES]);
+                    }
                 }
             }
         });
@@ -104,23 +120,19 @@ impl Shape {
     }
 }
 
-#[cold]
-fn padded(values: &[u32], start: usize) -> Row {
-    Row(std::array::from_fn(|offset| {
-        values[(start + offset).min(values.len() - 1)]
-    }))
+#[inline(always)]
+fn transpose<S: Simd>(square: [u32x16<S>; LANES]) -> [u32x16<S>; LANES] {
+    riffle(riffle(riffle(riffle(square))))
 }
 
+/// Interleaves the first half of the vectors with the second. Written out, it stays in registers.
 #[inline(always)]
-fn transpose<S: Simd>(mut square: [u32x16<S>; LANES]) -> [u32x16<S>; LANES] {
-    for _ in 0..LANES.ilog2() {
-        let before = square;
-        for index in 0..LANES / 2 {
-            (square[2 * index], square[2 * index + 1]) =
-                before[index].interleave(before[index + LANES / 2]);
-        }
-    }
-    square
+fn riffle<S: Simd>(v: [u32x16<S>; LANES]) -> [u32x16<S>; LANES] {
+    let ((a, b), (c, d)) = (v[0].interleave(v[8]), v[1].interleave(v[9]));
+    let ((e, f), (g, h)) = (v[2].interleave(v[10]), v[3].interleave(v[11]));
+    let ((i, j), (k, l)) = (v[4].interleave(v[12]), v[5].interleave(v[13]));
+    let ((m, n), (o, p)) = (v[6].interleave(v[14]), v[7].interleave(v[15]));
+    [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p]
 }
 
 #[cfg(test)]

@@ -250,8 +250,9 @@ fn mean<S: Simd, const DECODE: bool>(
 
 /// Added to each sum, so that a silent input does not decay into slow subnormal numbers.
 const TRICKLE: f32 = 1.0 / (1u64 << 40) as f32;
-/// Keeps a weight in place while its input says nothing.
-const DAMPING: f32 = 1.0 / 1024.0;
+/// Hold a weight in place while its input says little. A slope is near 1; a pace may be anything.
+const SLOPE_DAMPING: f32 = 1.0;
+const PACE_DAMPING: f32 = 1.0 / 8192.0;
 
 /// Exponentially weighted least squares, solved by one Gauss-Seidel sweep a step.
 ///
@@ -266,6 +267,13 @@ fn linear<S: Simd, const N: usize, const DECODE: bool>(
 ) {
     let simd = previous.simd;
     let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
+    let damping = inputs.map(|input| {
+        if input.running {
+            SLOPE_DAMPING
+        } else {
+            PACE_DAMPING
+        }
+    });
     let decay = 1.0 - 1.0 / (1 << memory) as f32;
     let (mut weights, mut targets, mut products) = ([zero; N], [zero; N], [[zero; N]; N]);
     let mut spread = f32x16::splat(simd, 4.0);
@@ -286,8 +294,8 @@ fn linear<S: Simd, const N: usize, const DECODE: bool>(
         previous = value;
 
         let error = to_float(residual).abs();
-        let trust = one / (error * error + spread * spread);
-        spread = spread * 0.75 + (error.min(spread * 4.0) * 0.25 + 0.125);
+        let trust = one / (error * error + spread * spread + moved * moved / 128.0);
+        spread = spread * 0.75 + (error.min(spread * 1.5) * 0.25 + 0.1875);
         for i in 0..N {
             let weighted = trust * moves[i];
             targets[i] = (targets[i] * decay + TRICKLE) + weighted * moved;
@@ -296,11 +304,11 @@ fn linear<S: Simd, const N: usize, const DECODE: bool>(
             }
         }
         for i in 0..N {
-            let mut rest = weights[i] * DAMPING + targets[i];
+            let mut rest = weights[i] * damping[i] + targets[i];
             for j in (i + 1..N).chain(0..i) {
                 rest -= products[i.min(j)][i.max(j)] * weights[j];
             }
-            weights[i] = rest * (one / (products[i][i] + DAMPING));
+            weights[i] = rest * (one / (products[i][i] + damping[i]));
         }
     }
 }

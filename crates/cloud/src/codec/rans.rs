@@ -17,12 +17,16 @@ const WORD_BITS: u32 = 16;
 /// The least state, at which encoding starts and decoding ends.
 const FLOOR: u32 = 1 << WORD_BITS;
 
+/// A value takes at most three words.
+const MAX_WORDS: usize = (3 * crate::MAX_CHUNK_POINTS).next_power_of_two();
+
 /// The buffers of the coder. Words are held in 32 bits, as the lanes take them.
 #[derive(Default)]
 pub(super) struct Rans {
     pub(super) tables: Tables,
     entries: Vec<u32>,
     words: Vec<u32>,
+    written: usize,
 }
 
 /// How the residuals of one sequence are coded, apart from the tables.
@@ -79,6 +83,14 @@ impl Coder<'_> {
     }
 }
 
+/// Room for any sequence's words. Pages that are never used cost nothing.
+fn room(words: &mut Vec<u32>) -> &mut [u32; MAX_WORDS + LANES] {
+    if words.is_empty() {
+        *words = vec![0; MAX_WORDS + LANES];
+    }
+    words.first_chunk_mut().expect("allocated above")
+}
+
 #[inline(always)]
 fn table_of<S: Simd>(of_context: u8x64<S>, context: u32x16<S>) -> u32x16<S> {
     of_context
@@ -105,6 +117,7 @@ impl Rans {
             tables,
             entries,
             words,
+            ..
         } = self;
         entries.resize(MAX_SLOTS + LANES, 0);
         for table in 0..tables.roots.len() {
@@ -114,11 +127,10 @@ impl Rans {
         }
         let entries: &[u32; MAX_TABLES * ALPHABET] = entries.first_chunk().expect("resized above");
         let most_raw_bits = coder.most_raw_bits(tables);
-        let words_per_value = 1 + most_raw_bits.div_ceil(WORD_BITS) as usize;
-        words.resize((codes.len() * words_per_value + 1) * LANES, 0);
+        let words = room(words);
 
         let mut states = Row::default();
-        let written = dispatch!(level, simd => {
+        self.written = dispatch!(level, simd => {
             let of_context = u8x64::load_array(simd, tables.of_context);
             let used = coder.shape.used(simd);
             let mut lanes = Encoding { state: used & FLOOR, used: used.simd_ne(0), words, written: 0 };
@@ -138,21 +150,21 @@ impl Rans {
             states.store(lanes.state);
             lanes.written
         });
-        words.truncate(written);
+
         states
     }
 
     /// How many words [`Self::encode`] made.
     pub(super) fn word_count(&self) -> usize {
-        self.words.len()
+        self.written
     }
 
     /// Appends those words, in the order in which the decoder takes them.
     pub(super) fn write_words(&self, level: Level, out: &mut Vec<u8>) {
         let start = out.len();
-        out.resize(start + 2 * self.words.len(), 0);
+        out.resize(start + 2 * self.written, 0);
         dispatch!(level, _simd => {
-            for (bytes, &word) in out[start..].as_chunks_mut().0.iter_mut().zip(self.words.iter().rev()) {
+            for (bytes, &word) in out[start..].as_chunks_mut().0.iter_mut().zip(self.words[..self.written].iter().rev()) {
                 *bytes = (word as u16).to_le_bytes();
             }
         });
@@ -172,37 +184,40 @@ impl Rans {
             tables,
             entries,
             words,
+            ..
         } = self;
         let slots: &[u32; MAX_SLOTS] = entries.first_chunk().expect("the slots were built");
         let (precision, most_raw_bits) = (tables.precision, coder.most_raw_bits(tables));
-        words.resize(bytes.len() / 2 + LANES, 0);
+        let words = room(words);
         let whole = dispatch!(level, simd => {
-            for (word, &bytes) in words.iter_mut().zip(bytes.as_chunks().0) {
-                *word = u16::from_le_bytes(bytes).into();
-            }
-            let of_context = u8x64::load_array(simd, tables.of_context);
-            let used = coder.shape.used(simd);
-            let mut lanes = Decoding { state: states.load(simd), floor: used & FLOOR, words, read: 0 };
-            let mut mean = u32x16::splat(simd, 0);
-            for (index, residual) in residuals.iter_mut().enumerate() {
-                let table = table_of(of_context, coder.context(mean, index));
-                let token = lanes.take_token(slots, table << precision, precision);
-                mean = coder.contexts.advance(mean, token);
-                let mut raw = u32x16::splat(simd, 0);
-                if most_raw_bits > 0 {
-                    let count = coder.tokens.raw_bits(token);
-                    raw = lanes.take_bits(count.min(WORD_BITS));
-                    if most_raw_bits > WORD_BITS && count.simd_gt(WORD_BITS).any_true() {
-                        raw |= lanes.take_bits(count.max(WORD_BITS) - WORD_BITS) << WORD_BITS;
+                    for (word, &bytes) in words.iter_mut().zip(bytes.as_chunks().0) {
+                        *word = u16::from_le_bytes(bytes).into();
                     }
-                }
-                residual.store(coder.tokens.residual(token, raw));
-                if let Some(classes) = classes.get_mut(index) {
-                    classes.store(coder.contexts.class(token));
-                }
-            }
-            lanes.read == bytes.len() / 2 && (lanes.state & used).simd_eq(lanes.floor).all_true()
-        });
+                    let of_context = u8x64::load_array(simd, tables.of_context);
+                    let used = coder.shape.used(simd);
+                    // A copy of the parameters stays in registers.
+        let (coder, precision, most_raw_bits) = (coder, precision, most_raw_bits);
+        let mut lanes = Decoding { state: states.load(simd), floor: used & FLOOR, words, read: 0 };
+                    let mut mean = u32x16::splat(simd, 0);
+                    for (index, residual) in residuals.iter_mut().enumerate() {
+                        let table = table_of(of_context, coder.context(mean, index));
+                        let token = lanes.take_token(slots, table << precision, precision);
+                        mean = coder.contexts.advance(mean, token);
+                        let mut raw = u32x16::splat(simd, 0);
+                        if most_raw_bits > 0 {
+                            let count = coder.tokens.raw_bits(token);
+                            raw = lanes.take_bits(count.min(WORD_BITS));
+                            if most_raw_bits > WORD_BITS && count.simd_gt(WORD_BITS).any_true() {
+                                raw |= lanes.take_bits(count.max(WORD_BITS) - WORD_BITS) << WORD_BITS;
+                            }
+                        }
+                        residual.store(coder.tokens.residual(token, raw));
+                        if let Some(classes) = classes.get_mut(index) {
+                            classes.store(coder.contexts.class(token));
+                        }
+                    }
+                    lanes.read == bytes.len() / 2 && (lanes.state & used).simd_eq(lanes.floor).all_true()
+                });
         ensure(whole, "a rANS stream does not end where it began")
     }
 
@@ -278,7 +293,7 @@ struct Decoding<'a, S: Simd> {
     state: u32x16<S>,
     /// [`FLOOR`] in the lanes in use, and 0 in the others, which therefore take no words.
     floor: u32x16<S>,
-    words: &'a [u32],
+    words: &'a [u32; MAX_WORDS + LANES],
     read: usize,
 }
 
@@ -287,10 +302,7 @@ impl<S: Simd> Decoding<'_, S> {
     fn refill(&mut self, state: u32x16<S>) {
         let empty = state.simd_lt(self.floor);
         // Past the end any words will do, since the count is checked afterwards.
-        let words = self
-            .words
-            .get(self.read..self.read + LANES)
-            .unwrap_or(&[0; LANES]);
+        let words = &self.words[self.read % MAX_WORDS..][..LANES];
         let words = u32x16::from_slice(state.simd, words).expand(empty);
         self.read += empty.to_bitmask().count_ones() as usize;
         self.state = empty.select(state << WORD_BITS, state) | words;
