@@ -83,7 +83,7 @@ pub(crate) fn assemble_all(points: &Points, first: usize, records: &mut [u8]) {
     let size = record_size(points);
     let block_len = block_len(size);
     for (number, block) in records.chunks_mut(block_len * size).enumerate() {
-        assemble(points, first + number * block_len, block);
+        assemble(points, first + number * block_len, block, |_| true);
     }
 }
 
@@ -126,9 +126,13 @@ pub(crate) fn scatter(chunk: &Points, runs: &[Run], records: &mut [u8], block: &
     let block_len = block_len(size);
     block.resize(block_len * size, 0);
     let mut pieces = Pieces::new(runs);
+    // The block keeps what the first round put there, so a constant column is written once.
+    let varies: Vec<_> = chunk.iter().map(|values| !values.is_constant()).collect();
     for first in (0..chunk.len()).step_by(block_len) {
         let count = block_len.min(chunk.len() - first);
-        assemble(chunk, first, &mut block[..count * size]);
+        assemble(chunk, first, &mut block[..count * size], |index| {
+            first == 0 || varies[index]
+        });
         let mut rest = &block[..];
         pieces.take(count, |start, len| {
             let piece;
@@ -164,7 +168,8 @@ impl<'a> Pieces<'a> {
     }
 }
 
-fn assemble(points: &Points, first: usize, block: &mut [u8]) {
+/// Writes the axes and columns that are `wanted`, by index, into the records of `block`.
+fn assemble(points: &Points, first: usize, block: &mut [u8], wanted: impl Fn(usize) -> bool) {
     fn put<const N: usize>(column: &[u8], block: &mut [u8], size: usize, offset: usize) {
         assert!(offset < size && N <= size - offset);
         for (record, number) in block.chunks_exact_mut(size).zip(column.as_chunks::<N>().0) {
@@ -172,10 +177,11 @@ fn assemble(points: &Points, first: usize, block: &mut [u8]) {
         }
     }
     let (size, mut offset) = (record_size(points), 0);
-    for values in points.iter() {
+    for (index, values) in points.iter().enumerate() {
         let width = values.kind().size();
         let column = &values.as_bytes()[first * width..];
         match width {
+            _ if !wanted(index) => {}
             1 => put::<1>(column, block, size, offset),
             2 => put::<2>(column, block, size, offset),
             4 => put::<4>(column, block, size, offset),

@@ -170,6 +170,12 @@ impl Values {
         self.len() == 0
     }
 
+    /// Whether every number has the same bits.
+    pub(crate) fn is_constant(&self) -> bool {
+        let bytes = self.as_bytes();
+        bytes.starts_with(bytes.get(self.kind().size()..).unwrap_or_default())
+    }
+
     /// Cuts to `len` numbers or pads with zeros, keeping the allocation.
     pub fn resize(&mut self, len: usize) {
         fn resize<T: Scalar>(numbers: &mut Vec<T>, len: usize) {

@@ -4,7 +4,7 @@ use fearless_simd::Level;
 
 use super::{
     bits::{BitReader, BitWriter, bit_length},
-    simd::vectorised,
+    simd::{map, vectorised},
 };
 use crate::{Curve, Scalar, Values, curve::Keys, with_values};
 
@@ -116,10 +116,8 @@ impl Cube {
     /// Sets `numbers` to the grid indices on `axis` of Morton keys, in the order-preserving form.
     pub(super) fn axis(self, level: Level, axis: usize, keys: &[u64], numbers: &mut [u64]) {
         let corner = self.corner[axis] as u32 ^ 1 << 31;
-        vectorised!(level, {
-            for (number, &key) in numbers.iter_mut().zip(keys) {
-                *number = corner.wrapping_add(Keys::<3>::coordinate(key, axis)).into();
-            }
+        map(level, keys, numbers, move |_, key| {
+            corner.wrapping_add(Keys::<3>::coordinate(key, axis)).into()
         });
     }
 }

@@ -10,7 +10,7 @@ use super::{
     numbers::{bounds, take_out_step},
     search::{Candidates, Choice},
     sequence::{SequenceReader, SequenceWriter},
-    simd::vectorised,
+    simd::{map, update, vectorised},
     steps::{StepsReader, StepsWriter},
     tokens::ALPHABET,
 };
@@ -141,11 +141,12 @@ impl ColumnWriter {
         let (writer, len) = (&mut self.sequences, multiples.len());
         let low_bits = bit_length(greatest).saturating_sub(32);
         self.best.resize(len, 0);
-        vectorised!(writer.level, {
-            for (high, &multiple) in self.best.iter_mut().zip(multiples) {
-                *high = (multiple >> low_bits) as u32;
-            }
-        });
+        map(
+            writer.level,
+            multiples,
+            &mut self.best,
+            move |_, multiple| (multiple >> low_bits) as u32,
+        );
         let settled = low_bits == 0 && writer.has_long_runs(&self.best);
 
         let mut best = (f32::MAX, Form::Steps);
@@ -283,18 +284,15 @@ impl ColumnReader {
                 let low_bits = input.bits(6);
                 self.sequences
                     .read(input, numbers.len(), &mut self.sequence)?;
-                vectorised!(level, {
-                    for (number, &high) in numbers.iter_mut().zip(&self.sequence) {
-                        *number = if low_bits == 0 {
-                            scale(high.into())
-                        } else {
-                            u64::from(high) << low_bits
-                        };
-                    }
-                });
                 if low_bits == 0 {
+                    map(level, &self.sequence, numbers, move |_, multiple| {
+                        scale(multiple.into())
+                    });
                     return Ok(());
                 }
+                map(level, &self.sequence, numbers, move |_, high| {
+                    u64::from(high) << low_bits
+                });
                 input.add_low_bits(numbers, low_bits);
             }
             PALETTE => return self.read_palette(input, scale, numbers),
@@ -305,12 +303,7 @@ impl ColumnReader {
                 )));
             }
         }
-        vectorised!(
-            level,
-            numbers
-                .iter_mut()
-                .for_each(|number| *number = scale(*number))
-        );
+        update(level, numbers, scale);
         Ok(())
     }
 
@@ -334,8 +327,9 @@ impl ColumnReader {
             self.sequence.iter().fold(0, |a, &b| b.max(a))
         );
         ensure((highest as usize) < count, "a value is not in its palette")?;
+        let palette = &self.palette[..];
         for (number, &index) in numbers.iter_mut().zip(&self.sequence) {
-            *number = self.palette[index as usize];
+            *number = palette[index as usize];
         }
         Ok(())
     }

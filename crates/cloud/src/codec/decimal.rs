@@ -5,7 +5,7 @@ use fearless_simd::Level;
 use super::{
     bits::{BitReader, BitWriter, bit_length, zigzag},
     numbers::Ordering,
-    simd::vectorised,
+    simd::map,
 };
 use crate::Type;
 
@@ -135,24 +135,20 @@ impl Decimal {
             .find_map(|&number| self.index(number))
             .unwrap_or(0);
         indices.resize(numbers.len(), 0);
-        corrections.resize(numbers.len(), 0);
-        vectorised!(level, {
-            for ((&number, biased), correction) in numbers.iter().zip(indices).zip(corrections) {
-                let index = self.index(number).unwrap_or(fallback);
-                *biased = index as u64 ^ BIAS;
-                *correction = number.wrapping_sub(self.number(index)) ^ BIAS;
-            }
+        numbers.clone_into(corrections);
+        map(level, numbers, indices, move |_, number| {
+            self.index(number).unwrap_or(fallback) as u64 ^ BIAS
+        });
+        map(level, indices, corrections, move |number, index| {
+            number.wrapping_sub(self.number((index ^ BIAS) as i64)) ^ BIAS
         });
     }
 
     /// Turns `indices` back into numbers.
     pub(super) fn join(self, level: Level, indices: &mut [u64], corrections: &[u64]) {
-        vectorised!(level, {
-            for (index, &correction) in indices.iter_mut().zip(corrections) {
-                *index = self
-                    .number((*index ^ BIAS) as i64)
-                    .wrapping_add(correction ^ BIAS);
-            }
+        map(level, corrections, indices, move |index, correction| {
+            self.number((index ^ BIAS) as i64)
+                .wrapping_add(correction ^ BIAS)
         });
     }
 

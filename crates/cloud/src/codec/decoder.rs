@@ -104,7 +104,7 @@ impl ChunkDecoder {
         }
         self.numbers.resize(count, 0);
         self.reader.sequences.traces.clear();
-        self.reader.sequences.header_states = None;
+        self.reader.sequences.rans.header_states = None;
 
         self.read_placement(streams[POSITIONS], coding.flags)?;
         let read_track = |this: &mut Self, index: usize, out: &mut Points| {
@@ -159,7 +159,7 @@ impl ChunkDecoder {
     fn read_geometry(&mut self, stream: Stream, coding: &Coding, out: &mut Points) -> Result<()> {
         let mut input = self.open(stream, true);
         let order = (!self.order.is_empty()).then_some(&self.order[..]);
-        self.reader.sequences.header_states = Some(coding.states);
+        self.reader.sequences.rans.header_states = Some(coding.states);
         self.geometry.read(
             &mut self.reader,
             &mut input,
@@ -168,7 +168,7 @@ impl ChunkDecoder {
             &mut self.numbers,
             &mut out.xyz,
         )?;
-        let unused = self.reader.sequences.header_states.take();
+        let unused = self.reader.sequences.rans.header_states.take();
         ensure(
             unused.is_none_or(|states| states == [0; 4]),
             "the header's rANS states belong to no stream",

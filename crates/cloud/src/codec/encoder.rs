@@ -173,7 +173,7 @@ impl Streams {
             values: &chunk.columns[track.column],
             byte: track.byte,
         };
-        if field.is_constant() {
+        if field.values.is_constant() {
             self.writer.write_constant(field.first(level));
             return false;
         }

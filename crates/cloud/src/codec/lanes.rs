@@ -10,6 +10,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u32x16};
 pub(super) const LANES: usize = 16;
 /// Shorter sequences have four lanes: twelve more states would cost them over 0.15 bits a value.
 const SHORTEST_WIDE: usize = 2048;
+const SHORTEST_HALVED: usize = 8192;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(align(64))]
@@ -45,6 +46,16 @@ impl Shape {
         }
     }
 
+    /// Into how many halves the rows fall for the entropy coder: one or two.
+    pub(super) fn halves(self) -> usize {
+        1 + usize::from(self.len >= SHORTEST_HALVED)
+    }
+
+    /// How many rows the first half has.
+    pub(super) fn first_half(self) -> usize {
+        self.rows.div_ceil(self.halves())
+    }
+
     /// The rows on which models are compared: at most `count`, from the middle of the lanes.
     pub(super) fn sample(self, count: usize) -> Range<usize> {
         let count = count.min(self.rows);
@@ -67,34 +78,40 @@ impl Shape {
         rows: &mut Vec<Row>,
     ) {
         rows.resize(range.len().next_multiple_of(LANES), Row::default());
-        dispatch!(level, simd => {
-            for (block, first) in rows.chunks_exact_mut(LANES).zip(range.clone().step_by(LANES)) {
-                let mut square = [u32x16::splat(simd, 0); LANES];
-                if let Some(values) = values.get(first..first + (LANES - 1) * self.rows + LANES) {
-                    for (lane, vector) in square.iter_mut().enumerate() {
-                        *vector = u32x16::from_slice(simd, &values[lane * self.rows..][..LANES]);
-                    }
-                } else {
-                    let edge = self.edge(values, first);
-                    for (vector, row) in square.iter_mut().zip(&edge) {
-                        *vector = row.load(simd);
-                    }
-                }
-                for (row, vector) in block.iter_mut().zip(transpose(square)) {
-                    row.store(vector);
-                }
-            }
-        });
+        dispatch!(level, simd => self.split_blocks(simd, values, range.start, rows));
         rows.truncate(range.len());
     }
 
+    #[inline(always)]
+    fn split_blocks<S: Simd>(self, simd: S, values: &[u32], mut first: usize, rows: &mut [Row]) {
+        for block in rows.as_chunks_mut::<LANES>().0 {
+            let edge;
+            let (source, stride) = match values.get(first..first + (LANES - 1) * self.rows + LANES)
+            {
+                Some(source) => (source, self.rows),
+                None => {
+                    edge = self.edge(values, first);
+                    (edge.as_flattened(), LANES)
+                }
+            };
+            let mut square = [u32x16::splat(simd, 0); LANES];
+            for (lane, vector) in square.iter_mut().enumerate() {
+                *vector = u32x16::from_slice(simd, &source[lane * stride..][..LANES]);
+            }
+            for (row, vector) in block.iter_mut().zip(&transpose(square)) {
+                row.store(*vector);
+            }
+            first += LANES;
+        }
+    }
+
     /// Each lane's values from row `first` on, where that passes the end of the sequence.
-    fn edge(self, values: &[u32], first: usize) -> [Row; LANES] {
-        let mut square = [Row([values[self.len - 1]; LANES]); LANES];
+    fn edge(self, values: &[u32], first: usize) -> [[u32; LANES]; LANES] {
+        let mut square = [[values[self.len - 1]; LANES]; LANES];
         for (lane, row) in square.iter_mut().enumerate().take(self.lanes) {
             let rest = values.get(lane * self.rows + first..).unwrap_or_default();
             let count = rest.len().min(LANES);
-            row.0[..count].copy_from_slice(&rest[..count]);
+            row[..count].copy_from_slice(&rest[..count]);
         }
         square
     }
@@ -102,21 +119,27 @@ impl Shape {
     /// Puts the sequence back together.
     pub(super) fn join(self, level: Level, rows: &[Row], values: &mut Vec<u32>) {
         values.resize(self.len + 2 * LANES, 0);
-        dispatch!(level, simd => {
-            // Backwards, because a short last block spills into the start of the next lane.
-            for (index, block) in rows.chunks(LANES).enumerate().rev() {
-                let mut square = [u32x16::splat(simd, 0); LANES];
-                for (row, vector) in square.iter_mut().enumerate() {
-                    *vector = block[row.min(block.len() - 1)].load(simd);
-                }
-                for (lane, vector) in transpose(square).into_iter().enumerate() {
-                    if lane < self.lanes {
-                        vector.store_slice(&mut values[lane * self.rows + index * LANES..][..LANES]);
-                    }
+        dispatch!(level, simd => self.join_blocks(simd, rows, values));
+        values.truncate(self.len);
+    }
+
+    #[inline(always)]
+    fn join_blocks<S: Simd>(self, simd: S, rows: &[Row], values: &mut [u32]) {
+        let (blocks, rest) = rows.as_chunks::<LANES>();
+        let mut last = [Row::default(); LANES];
+        last[..rest.len()].copy_from_slice(rest);
+        // Backwards, because a short last block spills into the start of the next lane.
+        for index in (0..rows.len().div_ceil(LANES)).rev() {
+            let mut square = [u32x16::splat(simd, 0); LANES];
+            for (vector, row) in square.iter_mut().zip(blocks.get(index).unwrap_or(&last)) {
+                *vector = row.load(simd);
+            }
+            for (lane, vector) in transpose(square).iter().enumerate() {
+                if lane < self.lanes {
+                    vector.store_slice(&mut values[lane * self.rows + index * LANES..][..LANES]);
                 }
             }
-        });
-        values.truncate(self.len);
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use fearless_simd::Level;
 
-use super::simd::vectorised;
+use super::simd::{map, update, vectorised};
 use crate::{Bits, BitsMut, Type, Values};
 
 /// The order-preserving map between a type's bit patterns and unsigned numbers.
@@ -93,11 +93,6 @@ impl<'a> Field<'a> {
         field_kind(self.values.kind(), self.byte)
     }
 
-    pub(super) fn is_constant(self) -> bool {
-        let (bytes, size) = (self.values.as_bytes(), self.values.kind().size());
-        bytes[size..] == bytes[..bytes.len() - size]
-    }
-
     /// The number in row 0.
     pub(super) fn first(self, level: Level) -> u64 {
         let mut numbers = Vec::new();
@@ -111,16 +106,12 @@ impl<'a> Field<'a> {
         let (shift, mask) = self.byte.map_or((0, u64::MAX), |byte| (8 * byte, 0xFF));
         numbers.resize(rows.map_or(self.values.len(), <[u32]>::len), 0);
         with_words!(Bits, self.values.bits(), words: Word => {
-            let number = |word: Word| ordering.number(Into::<u64>::into(word) >> shift & mask);
-            match rows {
-                Some(rows) => numbers.iter_mut().zip(rows).for_each(|(n, &row)| *n = number(words[row as usize])),
-                None => vectorised!(level, {
-                    for (n, &word) in numbers.iter_mut().zip(words) {
-                        *n = number(word);
-                    }
-                }),
-            }
-        });
+                    let number = move |word: Word| ordering.number(Into::<u64>::into(word) >> shift & mask);
+                    match rows {
+                        Some(rows) => numbers.iter_mut().zip(rows).for_each(|(n, &row)| *n = number(words[row as usize])),
+                        None => map(level, words, numbers, move |_, word| number(word)),
+        }
+                });
     }
 }
 
@@ -132,19 +123,17 @@ pub(super) fn store(
     values: &mut Values,
     byte: Option<usize>,
 ) {
-    let ordering = Ordering::of(field_kind(values.kind(), byte));
-    let (shift, mask) = byte.map_or((0, u64::MAX), |byte| (8 * byte, 0xFF));
+    let ordering = Ordering::of(values.kind());
     with_words!(BitsMut, values.bits_mut(), words: Word => {
-        let put = move |word: &mut Word, number: u64| {
-            *word = *word & !((mask << shift) as Word) | ((ordering.bits(number) & mask) << shift) as Word;
-        };
-        match rows {
-            Some(rows) => numbers.iter().zip(rows).for_each(|(&n, &row)| put(&mut words[row as usize], n)),
-            None => vectorised!(level, {
-                for (word, &number) in words.iter_mut().zip(numbers) {
-                    put(word, number);
-                }
-            }),
+        let whole = move |number: u64| ordering.bits(number) as Word;
+        let shift = 8 * byte.unwrap_or(0);
+        let part = move |word: Word, number: u64| word & !(0xFF << shift) | (number as Word & 0xFF) << shift;
+        let pairs = numbers.iter().copied().zip(rows.unwrap_or_default().iter().map(|&row| row as usize));
+        match (rows, byte) {
+            (None, None) => map(level, numbers, words, move |_, number| whole(number)),
+            (None, Some(_)) => map(level, numbers, words, part),
+            (Some(_), None) => pairs.for_each(|(number, row)| words[row] = whole(number)),
+            (Some(_), Some(_)) => pairs.for_each(|(number, row)| words[row] = part(words[row], number)),
         }
     });
 }
@@ -205,15 +194,12 @@ pub(super) fn take_out_step(level: Level, numbers: &mut [u64], least: u64) -> u6
             .fold(step, |step, &n| gcd(n - least, step));
     }
     let divisor = ExactDivisor::new(step);
-    vectorised!(level, {
-        for number in numbers {
-            *number = if step == 1 {
-                *number - least
-            } else {
-                divisor.quotient(*number - least)
-            };
-        }
-    });
+    match step {
+        1 => update(level, numbers, move |number| number - least),
+        _ => update(level, numbers, move |number| {
+            divisor.quotient(number - least)
+        }),
+    }
     step
 }
 

@@ -159,7 +159,7 @@ impl Orderer {
                 values: &chunk.columns[track.column],
                 byte: track.byte,
             };
-            if field.is_constant() {
+            if field.values.is_constant() {
                 return 0.0;
             }
             field.load(writer.level, Some(&self.sample_rows), &mut self.keys);

@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch, i32x16, prelude::*, u32x16};
 use super::{
     bits::{BitReader, BitWriter, bit_length},
     lanes::{Row, Shape},
-    simd::{to_float, vectorised},
+    simd::{map, to_float, vectorised},
     traces::{Source, Traces},
 };
 use crate::Role;
@@ -29,13 +29,7 @@ pub(super) fn trace_returns(
     traces: &mut Traces,
 ) {
     scratch.resize(bytes.len(), 0);
-    vectorised!(
-        level,
-        scratch
-            .iter_mut()
-            .zip(bytes)
-            .for_each(|(to, &from)| *to = from as u32)
-    );
+    map(level, bytes, scratch, |_, byte| byte as u32);
     let (shape, width) = (Shape::of(bytes.len()), return_bits(role));
     let trace = traces.get_mut(Source::Returns);
     shape.split(level, scratch, 0..shape.rows, &mut trace.values);
@@ -126,8 +120,10 @@ pub(super) fn trace_clock(
     let (shift, per_unit) = (jump_bits.saturating_sub(CLOCK_BITS), 16.0 / unit as f32);
     scratch.resize(times.len(), 0);
     scratch[0] = JUMP;
+    let shorts = &mut scratch[1..];
     vectorised!(level, {
-        for (short, (next, time)) in scratch[1..].iter_mut().zip(times[1..].iter().zip(times)) {
+        let (jump_bits, shift) = (jump_bits, shift);
+        for (short, (next, time)) in shorts.iter_mut().zip(times[1..].iter().zip(times)) {
             let step = next.wrapping_sub(*time) as i64;
             *short = if step.unsigned_abs() >> jump_bits == 0 {
                 (step >> shift) as u32

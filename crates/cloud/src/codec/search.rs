@@ -162,7 +162,10 @@ impl SequenceWriter {
                 best = (model, bits);
             }
         }
-        (best.0, best.1 + 32.0 * shape.lanes as f32 + 96.0)
+        (
+            best.0,
+            best.1 + (32 * shape.lanes * shape.halves()) as f32 + 96.0,
+        )
     }
 
     fn choose_predictor(

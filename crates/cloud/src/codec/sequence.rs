@@ -1,21 +1,19 @@
 //! A sequence of 32-bit values, to which every column is reduced, and its three codings.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 
 use super::{
     bits::{BitReader, BitWriter, ensure, list_bits, unzigzag, zigzag},
     histogram::Histogram,
     lanes::{Row, Shape},
     predict::{Predictor, TO_RESIDUALS, TO_VALUES, read_source, write_source},
-    rans::{Coder, Rans},
+    rans::{Coder, RansDecoder, RansEncoder},
     simd::vectorised,
+    tables::Tables,
     tokens::{Contexts, Tokens},
     traces::{Source, Traces},
 };
 use crate::{Error, Result};
-
-/// How many rANS states the chunk's header holds.
-pub(super) const HEADER_STATES: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {
@@ -114,7 +112,8 @@ pub(super) struct SequenceWriter {
     pub(super) sample: Vec<Row>,
     pub(super) residuals: Vec<Row>,
     pub(super) codes: Vec<Row>,
-    rans: Rans,
+    tables: Tables,
+    rans: RansEncoder,
 }
 
 impl SequenceWriter {
@@ -130,7 +129,8 @@ impl SequenceWriter {
             sample: Vec::new(),
             residuals: Vec::new(),
             codes: Vec::new(),
-            rans: Rans::default(),
+            tables: Tables::default(),
+            rans: RansEncoder::new(),
         }
     }
 
@@ -164,6 +164,7 @@ impl SequenceWriter {
             traces,
             residuals,
             codes,
+            tables,
             rans,
             ..
         } = self;
@@ -187,29 +188,29 @@ impl SequenceWriter {
         let (alphabet, _) = coder.tokenise(level, residuals, codes);
         self.histogram
             .count(codes, shape.lanes, coder.context_count(), alphabet);
-        self.histogram.merge_into(level, &mut rans.tables);
-        let states = rans.encode(level, coder, residuals, codes);
+        self.histogram.merge_into(level, tables);
 
         model.predictor.write(out);
         model.tokens.write(out);
         model.contexts.write(out);
         write_source(model.side, out);
         out.number(start.into());
-        rans.tables.write(model.tokens, coder.context_count(), out);
-        out.number(rans.word_count() as u64);
-        let bytes = out.aligned();
-        self.first_states.get_or_insert(bytes.len());
-        bytes.extend_from_slice(bytemuck::cast_slice(&states.0[..shape.lanes]));
-        rans.write_words(level, bytes);
+        tables.write(model.tokens, coder.context_count(), out);
+        let states = rans.write(level, coder, tables, (residuals, codes), out);
+        self.first_states.get_or_insert(states);
 
-        dispatch!(level, simd => {
-            for code in codes.iter_mut() {
-                code.store(model.contexts.class(code.load(simd) & 0xFF));
-            }
-        });
+        dispatch!(level, simd => classify(simd, model.contexts, codes));
         std::mem::swap(&mut traces.latest.classes, codes);
         traces.latest.len = shape.len;
         traces.used |= model.sources();
+    }
+}
+
+/// Replaces each code with the class of its token.
+#[inline(always)]
+fn classify<S: Simd>(simd: S, contexts: Contexts, codes: &mut [Row]) {
+    for code in codes {
+        code.store(contexts.class(code.load(simd) & 0xFF));
     }
 }
 
@@ -219,9 +220,8 @@ pub(super) struct SequenceReader {
     pub(super) traces: Traces,
     /// Whether a later sequence may use this one's trace.
     pub(super) leaves_trace: bool,
-    /// States from the chunk's header, which the next sequence in lanes takes as its first.
-    pub(super) header_states: Option<[u32; HEADER_STATES]>,
-    rans: Rans,
+    pub(super) rans: RansDecoder,
+    tables: Tables,
     lists: [Vec<u64>; 2],
 }
 
@@ -231,8 +231,8 @@ impl SequenceReader {
             level,
             traces: Traces::default(),
             leaves_trace: false,
-            header_states: None,
-            rans: Rans::default(),
+            rans: RansDecoder::new(),
+            tables: Tables::default(),
             lists: Default::default(),
         }
     }
@@ -317,18 +317,8 @@ impl SequenceReader {
 
         let mut trace = std::mem::take(&mut self.traces.latest);
         let coder = model.coder(shape, &self.traces);
-        self.rans
-            .tables
+        self.tables
             .read(model.tokens, coder.context_count(), input)?;
-        let words = input.count(3 * shape.lanes * shape.rows, "rANS words")?;
-        let mut states = Row::default();
-        let lent = self.header_states.take().map_or(0, |first| {
-            states.0[..HEADER_STATES].copy_from_slice(&first);
-            HEADER_STATES
-        });
-        let own: &mut [u8] = bytemuck::cast_slice_mut(&mut states.0[lent..shape.lanes]);
-        own.copy_from_slice(input.bytes(own.len())?);
-        let stream = (states, input.bytes(2 * words)?);
 
         trace.values.resize(shape.rows, Row::default());
         trace.classes.resize(shape.rows, Row::default());
@@ -337,8 +327,13 @@ impl SequenceReader {
         } else {
             &mut []
         };
-        self.rans
-            .decode(self.level, coder, stream, &mut trace.values, classes)?;
+        self.rans.read(
+            self.level,
+            coder,
+            &self.tables,
+            input,
+            (&mut trace.values, classes),
+        )?;
         let (start, rows) = (Row([start; _]), 0..shape.rows);
         model
             .predictor

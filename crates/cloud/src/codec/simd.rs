@@ -1,6 +1,6 @@
 //! The few vector operations that `fearless_simd` lacks.
 
-use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
+use fearless_simd::{Level, f32x16, i32x16, prelude::*, u32x16};
 
 /// Runs plain loops compiled for the instruction set of `level`, so that they vectorise.
 macro_rules! vectorised {
@@ -9,6 +9,32 @@ macro_rules! vectorised {
     };
 }
 pub(super) use vectorised;
+
+/// Sets each of `to` to `function(its old value, the one of from)`, vectorised.
+#[inline]
+pub(super) fn map<A: Copy, B: Copy>(
+    level: Level,
+    from: &[A],
+    to: &mut [B],
+    function: impl Fn(B, A) -> B,
+) {
+    // As arguments and not captures, the slices are known not to overlap anything.
+    #[inline(always)]
+    fn run<A: Copy, B: Copy>(from: &[A], to: &mut [B], function: impl Fn(B, A) -> B) {
+        for (to, &from) in to.iter_mut().zip(from) {
+            *to = function(*to, from);
+        }
+    }
+    vectorised!(level, run(from, to, function));
+}
+
+/// Applies `function` to each of `values`, vectorised.
+#[inline]
+pub(super) fn update<T: Copy>(level: Level, values: &mut [T], function: impl Fn(T) -> T) {
+    map(level, &vec![(); values.len()], values, move |value, ()| {
+        function(value)
+    });
+}
 
 /// Looks up sixteen entries. Indices wrap around at `N`, a power of two.
 #[inline(always)]

@@ -10,7 +10,7 @@ use super::{
     predict::Predictor,
     search::{Candidates, Nature},
     sequence::{Method, SequenceReader, SequenceWriter},
-    simd::vectorised,
+    simd::{map, vectorised},
     tokens::ALPHABET,
     traces::Source,
 };
@@ -140,14 +140,13 @@ impl StepsWriter {
         let len = numbers.len();
         self.steps.resize(len, 0);
         self.steps[0] = numbers[0];
-        vectorised!(writer.level, {
-            for (step, (next, number)) in self.steps[1..]
-                .iter_mut()
-                .zip(numbers[1..].iter().zip(numbers))
-            {
-                *step = next.wrapping_sub(*number);
-            }
-        });
+        self.steps[1..].copy_from_slice(&numbers[1..]);
+        map(
+            writer.level,
+            numbers,
+            &mut self.steps[1..],
+            u64::wrapping_sub,
+        );
         self.best.bits = f32::MAX;
         let regular = census.is_some();
         if let Some(census) = census
@@ -245,11 +244,12 @@ impl StepsReader {
         let low_bits = input.bits(6);
         reader.read(input, numbers.len(), &mut self.codes)?;
         reader.read(input, numbers.len(), &mut self.remainders)?;
-        vectorised!(reader.level, {
-            for (number, &remainder) in numbers.iter_mut().zip(&self.remainders) {
-                *number = (i64::from(remainder as i32) << low_bits) as u64;
-            }
-        });
+        map(
+            reader.level,
+            &self.remainders,
+            numbers,
+            move |_, remainder| (i64::from(remainder as i32) << low_bits) as u64,
+        );
         input.add_low_bits(numbers, low_bits);
 
         let (mut sum, mut taken) = (0u64, 0);

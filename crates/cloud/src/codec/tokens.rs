@@ -160,13 +160,17 @@ impl Contexts {
         (((mean.max(self.low << 4) - (self.low << 4)) * self.scale) >> 12).min(steps - 1)
     }
 
-    /// The context of the next token, given its point's class in another sequence, if any.
+    /// The lane's own part of the next token's context.
     #[inline(always)]
-    pub(super) fn context<S: Simd>(self, mean: u32x16<S>, side: Option<u32x16<S>>) -> u32x16<S> {
-        match side {
-            Some(class) => self.step(mean, CLASSES) + class * CLASSES,
-            None => self.step(mean, self.count(false) as u32),
-        }
+    pub(super) fn own<S: Simd>(self, mean: u32x16<S>, has_side: bool) -> u32x16<S> {
+        self.step(
+            mean,
+            if has_side {
+                CLASSES
+            } else {
+                self.count(false) as u32
+            },
+        )
     }
 
     /// How many contexts there are.

@@ -1,0 +1,161 @@
+//! The encoder, which goes through the rows backwards.
+
+use fearless_simd::{Level, dispatch, f32x16, i32x16, mask32x16, prelude::*, u32x16};
+
+use super::{Coder, FLOOR, Setup, WORD_BITS, Words, low_bits, zeroed};
+use crate::codec::{
+    bits::BitWriter,
+    lanes::{LANES, Row},
+    simd::{gather, to_float, vectorised},
+    tables::{MAX_TABLES, Tables},
+    tokens::ALPHABET,
+};
+
+const ENTRIES: usize = MAX_TABLES * ALPHABET;
+
+pub(in crate::codec) struct RansEncoder {
+    /// For each table and token, `frequency << 16 | first slot`.
+    entries: Box<[u32; ENTRIES]>,
+    words: [Box<Words>; 2],
+}
+
+impl RansEncoder {
+    pub(in crate::codec) fn new() -> Self {
+        Self {
+            entries: zeroed(),
+            words: [zeroed(), zeroed()],
+        }
+    }
+
+    /// Writes `residuals`, tokenised as `codes`. Returns where in `out` the first states lie.
+    pub(in crate::codec) fn write(
+        &mut self,
+        level: Level,
+        coder: Coder,
+        tables: &Tables,
+        (residuals, codes): (&[Row], &[Row]),
+        out: &mut BitWriter,
+    ) -> usize {
+        let Self { entries, words } = self;
+        for table in 0..tables.roots.len() {
+            tables.frequencies(table, |token, start, frequency| {
+                entries[table * ALPHABET + token as usize] = frequency << 16 | start;
+            });
+        }
+        let ends = dispatch!(level, simd => encode(Setup::new(simd, coder, tables, entries), residuals, codes, words));
+        let ends = &ends[..coder.shape.halves()];
+        ends.iter()
+            .for_each(|&(_, written)| out.number(written as u64));
+        let bytes = out.aligned();
+        let first_states = bytes.len();
+        for ((states, written), words) in ends.iter().zip(words) {
+            bytes.extend_from_slice(bytemuck::cast_slice(&states.0[..coder.shape.lanes]));
+            let start = bytes.len();
+            bytes.resize(start + 2 * written, 0);
+            vectorised!(
+                level,
+                reverse_into(&words[..*written], bytes[start..].as_chunks_mut().0)
+            );
+        }
+        first_states
+    }
+}
+
+#[inline(always)]
+fn reverse_into(words: &[u32], bytes: &mut [[u8; 2]]) {
+    for (bytes, &word) in bytes.iter_mut().zip(words.iter().rev()) {
+        *bytes = (word as u16).to_le_bytes();
+    }
+}
+
+/// Returns each half's final states and its number of words.
+#[inline(always)]
+fn encode<S: Simd>(
+    setup: Setup<S, ENTRIES>,
+    residuals: &[Row],
+    codes: &[Row],
+    [words, more_words]: &mut [Box<Words>; 2],
+) -> [(Row, usize); 2] {
+    let (shape, split) = (setup.coder.shape, setup.coder.shape.first_half());
+    let used = shape.used(setup.of_context.simd);
+    let mut first = Half {
+        state: used & FLOOR,
+        used: used.simd_ne(0),
+        words,
+        written: 0,
+    };
+    let mut second = Half {
+        words: more_words,
+        ..first
+    };
+    for row in (0..split).rev() {
+        first.put_row(setup, &residuals[row], &codes[row]);
+        if split + row < shape.rows {
+            second.put_row(setup, &residuals[split + row], &codes[split + row]);
+        }
+    }
+    [
+        (Row(first.state.to_array()), first.written),
+        (Row(second.state.to_array()), second.written),
+    ]
+}
+
+struct Half<'a, S: Simd> {
+    state: u32x16<S>,
+    used: mask32x16<S>,
+    /// The words in reverse.
+    words: &'a mut Words,
+    written: usize,
+}
+
+impl<S: Simd> Half<'_, S> {
+    #[inline(always)]
+    fn put_row(&mut self, setup: Setup<S, ENTRIES>, residual: &Row, code: &Row) {
+        let (tokens, code) = (setup.coder.tokens, code.load(self.state.simd));
+        let (token, context) = (code & 0xFF, code >> 8);
+        if setup.most_raw_bits > 0 {
+            let raw = tokens.fold(residual.load(code.simd)) >> tokens.sign_bits();
+            let counts = tokens.raw_bits(token);
+            if setup.is_long(counts) {
+                self.put_bits(raw >> WORD_BITS, counts.max(WORD_BITS) - WORD_BITS);
+            }
+            self.put_bits(raw, counts.min(WORD_BITS));
+        }
+        let entry = gather(setup.entries, (setup.table(context) << 8) | token);
+        self.put_token(entry & 0xFFFF, entry >> 16, setup.precision);
+    }
+
+    #[inline(always)]
+    fn spill(&mut self, full: mask32x16<S>) {
+        let full = full & self.used;
+        let words = self.state.reverse().compress(full.reverse());
+        words.store_slice(&mut self.words[self.written..][..LANES]);
+        self.written += full.to_bitmask().count_ones() as usize;
+        self.state = full.select(self.state >> WORD_BITS, self.state);
+    }
+
+    #[inline(always)]
+    fn put_bits(&mut self, bits: u32x16<S>, count: u32x16<S>) {
+        self.spill(
+            self.state
+                .simd_gt(u32x16::splat(count.simd, u32::MAX) >> count),
+        );
+        self.state = (self.state << count) | low_bits(bits, count);
+    }
+
+    #[inline(always)]
+    fn put_token(&mut self, start: u32x16<S>, frequency: u32x16<S>, precision: u32) {
+        self.spill(self.state.simd_gt((frequency << (32 - precision)) - 1));
+        // The quotient is below 2^22, so floats get it within one.
+        let reciprocal = f32x16::splat(start.simd, 1.0) / to_float(frequency);
+        let estimate = self.state.to_float::<f32x16<S>>() * reciprocal;
+        let quotient = estimate.to_int::<i32x16<S>>().cast_unsigned();
+        let remainder = (self.state - quotient * frequency).cast_signed();
+        let gap = u32x16::splat(start.simd, 1 << precision) - frequency;
+        let state = (quotient << precision) + start + remainder.cast_unsigned();
+        let state = remainder.simd_lt(0).select(state - gap, state);
+        self.state = remainder
+            .simd_ge(frequency.cast_signed())
+            .select(state + gap, state);
+    }
+}
