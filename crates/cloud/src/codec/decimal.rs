@@ -4,16 +4,23 @@ use fearless_simd::Level;
 
 use super::{
     bits::{BitReader, BitWriter, bit_length, zigzag},
-    numbers::Ordering,
+    numbers::{float_of, number_of},
     simd::map,
 };
 use crate::Type;
 
 /// Indices and corrections are signed; adding this makes them numbers that sort alike.
-const BIAS: u64 = 1 << 63;
+pub(super) const BIAS: u64 = 1 << 63;
 const SAMPLES: usize = 48;
-/// Adding and subtracting this rounds a smaller number to an integer.
-const ROUNDER: f64 = (3u64 << 51) as f64;
+
+/// The nearest integer to a float below 2^50, in a way that vectorises.
+#[inline(always)]
+pub(super) fn nearest_integer(float: f64) -> Option<i64> {
+    /// Adding this leaves the rounded value in the low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let rounded = (float + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
+    (float.abs() < (1u64 << 50) as f64).then_some(rounded)
+}
 
 /// How the source seems to have turned an index into a float.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,14 +62,13 @@ impl Decimal {
 
     /// The grid that saves the most on a sample of `numbers`, if any saves two bits each.
     pub(super) fn detect(kind: Type, numbers: &[u64]) -> Option<Self> {
-        let whole = Self::new(kind, 0, Recipe::Divide);
         let sample = numbers
             .iter()
             .copied()
             .step_by((numbers.len() / SAMPLES) | 1);
         // Zero lies on every grid, and says nothing of the others.
         let sample: Vec<_> = sample
-            .filter(|&number| whole.float(number).is_normal())
+            .filter(|&number| float_of(kind, number).is_normal())
             .collect();
         let best = |grids: &mut dyn Iterator<Item = Self>| {
             let saving = |grid: Self| (sample.iter().map(|&n| grid.saving(n)).sum::<i32>(), grid);
@@ -93,18 +99,8 @@ impl Decimal {
     }
 
     #[inline(always)]
-    fn float(self, number: u64) -> f64 {
-        match self.kind {
-            Type::F32 => f32::from_bits(Ordering::of(Type::F32).bits(number) as u32).into(),
-            _ => f64::from_bits(Ordering::of(Type::F64).bits(number)),
-        }
-    }
-
-    #[inline(always)]
     fn index(self, number: u64) -> Option<i64> {
-        let scaled = self.float(number) * self.power;
-        let rounded = (scaled + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
-        (scaled.abs() < ROUNDER / 4.0).then_some(rounded)
+        nearest_integer(float_of(self.kind, number) * self.power)
     }
 
     #[inline(always)]
@@ -116,10 +112,7 @@ impl Decimal {
             Recipe::DivideToSingle => ((index / self.power) as f32).into(),
             Recipe::MultiplyInSingle => (index as f32 * step as f32).into(),
         };
-        match self.kind {
-            Type::F32 => Ordering::of(Type::F32).number((float as f32).to_bits().into()),
-            _ => Ordering::of(Type::F64).number(float.to_bits()),
-        }
+        number_of(self.kind, float)
     }
 
     /// Sets `indices` and `corrections` from `numbers`. A float off any grid takes the first index.

@@ -1,13 +1,14 @@
-//! The geometry stream: three axes that predict one another, or keys along a curve.
+//! The geometry stream: three axes that predict one another, keys along a curve, or a camera's pixels.
 
 use super::{
-    HAS_KEYS, HAS_REPEATS,
+    HAS_KEYS, HAS_PIXELS, HAS_REPEATS,
     bits::{BitReader, bit_length, ensure},
     cells::Cube,
     column::{ColumnReader, ColumnWriter},
     hints::{Hints, linear, mean_by_return},
     lanes::{Row, Shape},
-    numbers::{self, Field, Ordering, bounds},
+    numbers::{self, Field, bounds, float_of},
+    pixels::Pixels,
     predict::Predictor,
     repeats::{self, Repeats},
     search::{Candidates, SAMPLE_ROWS},
@@ -153,7 +154,7 @@ impl GeometryWriter {
             let (least, greatest) = bounds(level, &self.axes[2]);
             self.repeats.find(
                 &self.axes,
-                !is_finite(kind, least) || !is_finite(kind, greatest),
+                !(float_of(kind, least) - float_of(kind, greatest)).is_finite(),
             )
         };
         if has_repeats {
@@ -168,6 +169,32 @@ impl GeometryWriter {
             }
         }
 
+        let flags = if has_repeats { HAS_REPEATS } else { 0 };
+        let [xs, ys, depths] = &self.axes;
+        if kind.is_float()
+            && let Some(columns) = Pixels::detect(kind, xs, depths)
+            && let Some(rows) = Pixels::detect(kind, ys, depths)
+        {
+            self.write_pixels(writer, kind, [columns, rows]);
+            return flags | HAS_PIXELS;
+        }
+        self.write_ranked(writer, kind);
+        flags
+    }
+
+    fn write_pixels(&mut self, writer: &mut ColumnWriter, kind: Type, grids: [Pixels; 2]) {
+        let ([xs, ys, depths], indices) = (&mut self.axes, &mut self.samples[0]);
+        writer.write(kind, depths, &Hints::DEPTH);
+        writer.sequences.traces.keep_as(Source::Z);
+        for (grid, numbers) in grids.into_iter().zip([xs, ys]) {
+            grid.split(writer.sequences.level, depths, numbers, indices);
+            grid.write(&mut writer.sequences.out);
+            writer.write(Type::U64, numbers, &Hints::CORRECTIONS);
+            writer.write(Type::U64, indices, &Hints::PIXELS);
+        }
+    }
+
+    fn write_ranked(&mut self, writer: &mut ColumnWriter, kind: Type) {
         let len = self.axes[0].len();
         for (sample, numbers) in self.samples.iter_mut().zip(&self.axes) {
             sample.clear();
@@ -205,24 +232,17 @@ impl GeometryWriter {
             writer.write(kind, &self.axes[axis], &hints);
             writer.sequences.traces.keep_as(Source::AXES[axis]);
         }
-        if has_repeats { HAS_REPEATS } else { 0 }
-    }
-}
-
-fn is_finite(kind: Type, number: u64) -> bool {
-    let bits = Ordering::of(kind).bits(number);
-    if kind == Type::F32 {
-        f32::from_bits(bits as u32).is_finite()
-    } else {
-        f64::from_bits(bits).is_finite()
     }
 }
 
 #[derive(Default)]
 pub(super) struct GeometryReader {
-    /// Keys, or the coordinates of the points that repeat none.
-    packed: Vec<u64>,
+    /// Keys, or depths.
+    guide: Vec<u64>,
+    corrections: Vec<u64>,
+    /// With repeats, the index of each point's coordinates.
     indices: Vec<u32>,
+    repeated: Vec<u64>,
 }
 
 impl GeometryReader {
@@ -233,51 +253,73 @@ impl GeometryReader {
         input: &mut BitReader,
         flags: u16,
         order: Option<&[u32]>,
-        numbers: &mut [u64],
+        mut numbers: &mut [u64],
         xyz: &mut [Values; 3],
     ) -> Result<()> {
+        let Self {
+            guide,
+            corrections,
+            indices,
+            repeated,
+        } = self;
         let (level, kind) = (reader.sequences.level, xyz[0].kind());
-        if flags & HAS_KEYS != 0 {
-            ensure(
-                kind == Type::I32 && flags & HAS_REPEATS == 0,
-                "these points cannot be curve keys",
-            )?;
-            let cube = Cube::read(input);
-            self.packed.resize(numbers.len(), 0);
-            reader.read(input, Type::U64, &mut self.packed)?;
-            reader.sequences.traces.keep_as(Source::Z);
-            cube.to_morton(&mut self.packed);
-            for (axis, values) in xyz.iter_mut().enumerate() {
-                cube.axis(level, axis, &self.packed, numbers);
-                numbers::store(level, numbers, order, values, None);
-            }
-            return Ok(());
-        }
-
+        let unfit = if kind.is_float() {
+            HAS_KEYS
+        } else {
+            HAS_PIXELS
+        };
+        ensure(flags & unfit == 0, "the model does not suit their type")?;
         if flags & HAS_REPEATS != 0 {
-            reader
-                .sequences
-                .read(input, numbers.len(), &mut self.indices)?;
-            self.packed.resize(repeats::resolve(&mut self.indices)?, 0);
+            reader.sequences.read(input, numbers.len(), indices)?;
+            numbers = &mut numbers[..repeats::resolve(indices)?];
         }
-        let mut missing = 0b111;
-        while missing != 0 {
-            let axis = input.bits(2) as usize;
-            ensure(
-                missing & 1 << axis != 0,
-                "the geometry does not hold each axis once",
-            )?;
-            missing ^= 1 << axis;
-            if flags & HAS_REPEATS != 0 {
-                reader.read(input, kind, &mut self.packed)?;
-                for (number, &index) in numbers.iter_mut().zip(&self.indices) {
-                    *number = self.packed[index as usize];
-                }
+        let mut store = |axis: usize, numbers: &[u64]| {
+            let numbers = if flags & HAS_REPEATS != 0 {
+                repeated.clear();
+                repeated.extend(indices.iter().map(|&index| numbers[index as usize]));
+                &repeated[..]
             } else {
-                reader.read(input, kind, numbers)?;
-            }
-            reader.sequences.traces.keep_as(Source::AXES[axis]);
+                numbers
+            };
             numbers::store(level, numbers, order, &mut xyz[axis], None);
+        };
+
+        if flags & HAS_KEYS != 0 {
+            let cube = Cube::read(input);
+            guide.resize(numbers.len(), 0);
+            reader.read(input, Type::U64, guide)?;
+            reader.sequences.traces.keep_as(Source::Z);
+            cube.to_morton(guide);
+            for axis in 0..3 {
+                cube.axis(level, axis, guide, numbers);
+                store(axis, numbers);
+            }
+        } else if flags & HAS_PIXELS != 0 {
+            guide.resize(numbers.len(), 0);
+            corrections.resize(numbers.len(), 0);
+            reader.read(input, kind, guide)?;
+            reader.sequences.traces.keep_as(Source::Z);
+            store(2, guide);
+            for axis in 0..2 {
+                let grid = Pixels::read(kind, input);
+                reader.read(input, Type::U64, corrections)?;
+                reader.read(input, Type::U64, numbers)?;
+                grid.join(level, guide, corrections, numbers);
+                store(axis, numbers);
+            }
+        } else {
+            let mut missing = 0b111;
+            while missing != 0 {
+                let axis = input.bits(2) as usize;
+                ensure(
+                    missing & 1 << axis != 0,
+                    "an axis is not there exactly once",
+                )?;
+                missing ^= 1 << axis;
+                reader.read(input, kind, numbers)?;
+                reader.sequences.traces.keep_as(Source::AXES[axis]);
+                store(axis, numbers);
+            }
         }
         Ok(())
     }

@@ -79,6 +79,11 @@ impl<'a> Hints<'a> {
     }
 
     pub(super) const CORRECTIONS: Self = Self::label(&[Previous, mean(4)], &[]);
+    pub(super) const DEPTH: Self = Self::quantity(&[Previous, mean(1)], &[]);
+    pub(super) const PIXELS: Self = Self {
+        palette: false,
+        ..Self::quantity(&[Previous], &[])
+    };
     pub(super) const KEYS: Self = Self {
         palette: false,
         steps: true,

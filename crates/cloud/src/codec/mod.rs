@@ -19,6 +19,7 @@ mod histogram;
 mod lanes;
 mod numbers;
 mod order;
+mod pixels;
 mod placement;
 mod predict;
 mod pulses;
@@ -54,7 +55,9 @@ const HAS_ORDER: u16 = 2;
 const HAS_KEYS: u16 = 4;
 /// The geometry leaves out points that repeat an earlier one.
 const HAS_REPEATS: u16 = 8;
-const KNOWN_FLAGS: u16 = HAS_POSITIONS | HAS_ORDER | HAS_KEYS | HAS_REPEATS;
+/// The geometry is depths and pixel indices.
+const HAS_PIXELS: u16 = 16;
+const KNOWN_FLAGS: u16 = HAS_PIXELS | HAS_POSITIONS | HAS_ORDER | HAS_KEYS | HAS_REPEATS;
 
 /// The fields of a chunk's header that say how its payload is coded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

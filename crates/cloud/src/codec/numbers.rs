@@ -7,14 +7,14 @@ use crate::{Bits, BitsMut, Type, Values};
 
 /// The order-preserving map between a type's bit patterns and unsigned numbers.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Ordering {
+struct Ordering {
     sign: u64,
     /// The other bits that flip in a negative number.
     magnitude: u64,
 }
 
 impl Ordering {
-    pub(super) const fn of(kind: Type) -> Self {
+    const fn of(kind: Type) -> Self {
         let sign = if kind.is_float() || kind.is_signed() {
             1 << (8 * kind.size() - 1)
         } else {
@@ -27,7 +27,7 @@ impl Ordering {
     }
 
     #[inline(always)]
-    pub(super) fn number(self, bits: u64) -> u64 {
+    fn number(self, bits: u64) -> u64 {
         bits ^ self.sign
             ^ if bits & self.sign != 0 {
                 self.magnitude
@@ -37,7 +37,7 @@ impl Ordering {
     }
 
     #[inline(always)]
-    pub(super) fn bits(self, number: u64) -> u64 {
+    fn bits(self, number: u64) -> u64 {
         number
             ^ self.sign
             ^ if number & self.sign == 0 {
@@ -45,6 +45,24 @@ impl Ordering {
             } else {
                 0
             }
+    }
+}
+
+/// The value of a number of a float column.
+#[inline(always)]
+pub(super) fn float_of(kind: Type, number: u64) -> f64 {
+    match kind {
+        Type::F32 => f32::from_bits(Ordering::of(Type::F32).bits(number) as u32).into(),
+        _ => f64::from_bits(Ordering::of(Type::F64).bits(number)),
+    }
+}
+
+/// The number of the float nearest to `value`, in a float column.
+#[inline(always)]
+pub(super) fn number_of(kind: Type, value: f64) -> u64 {
+    match kind {
+        Type::F32 => Ordering::of(Type::F32).number((value as f32).to_bits().into()),
+        _ => Ordering::of(Type::F64).number(value.to_bits()),
     }
 }
 

@@ -302,7 +302,7 @@ fn lying_payloads_give_an_error_or_whole_columns() {
             match rng.u8(..8) {
                 0 => rng.fill(&mut rest[..len]),
                 1 => rest[..len].fill(if rng.bool() { 0 } else { 0xFF }),
-                2 => bad.coding.flags ^= 1 << rng.u32(..4),
+                2 => bad.coding.flags ^= 1 << rng.u32(..5),
                 _ => rest[0] ^= 1 << rng.u32(..8),
             }
             let count = cloud.points.len() + usize::from(rng.u8(..16) == 0) * rng.usize(..3000);
