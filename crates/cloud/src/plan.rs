@@ -99,7 +99,7 @@ impl<'a> Grid<'a> {
         for (index, axis) in axes.iter_mut().enumerate() {
             // Space keeps its proportions; time has no common unit with it.
             let span = if index < 3 { widest } else { axis.extent };
-            axis.cells_per_unit = if span > 0.0 { GRID_MAX / span } else { 0.0 };
+            axis.cells_per_unit = if span > 1e-300 { GRID_MAX / span } else { 0.0 };
         }
         // On terrain, a third axis would only part the canopy from the ground below it.
         if axes.len() == 3 && axes[2].extent * 2.0 <= axes[0].extent.min(axes[1].extent) {
@@ -126,7 +126,8 @@ impl<'a> Grid<'a> {
     /// each column. Points in no spatial order get none, which keeps the chunks tight.
     fn reach(&self, count: usize, chunks: usize, keep_order: bool) -> u32 {
         let side = self.chunk_side(chunks);
-        let reaches = [side / 2, side, side * 2].map(|reach| reach.min(1 << (GRID_BITS - 1)));
+        let reaches =
+            [side / 2, side, side.saturating_mul(2)].map(|reach| reach.min(1 << (GRID_BITS - 1)));
         let len = BATCH.min(count);
         let mut cuts = [0; 3];
         let mut cells = vec![[0; BATCH]; self.axes.len()];

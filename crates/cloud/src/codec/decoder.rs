@@ -10,6 +10,7 @@ use super::{
     numbers,
     placement::Placement,
     pulses,
+    simd::best_level,
     traces::Source,
     tracks::{FIRST_TRACK, GEOMETRY, POSITIONS, Stream, Tracks, read_streams},
 };
@@ -28,7 +29,7 @@ pub(crate) struct ChunkDecoder {
 
 impl Default for ChunkDecoder {
     fn default() -> Self {
-        Self::new(Level::new())
+        Self::new(best_level())
     }
 }
 

@@ -13,6 +13,7 @@ use super::{
     order::{Order, Orderer},
     placement::Placement,
     pulses,
+    simd::best_level,
     tracks::{FIRST_TRACK, GEOMETRY, POSITIONS, Stream, Track, Tracks, write_streams},
 };
 use crate::{Points, Schema, positions::Positions};
@@ -38,7 +39,7 @@ struct Streams {
 
 impl Default for ChunkEncoder {
     fn default() -> Self {
-        Self::new(Level::new())
+        Self::new(best_level())
     }
 }
 

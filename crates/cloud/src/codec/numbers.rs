@@ -145,7 +145,7 @@ pub(super) fn store(
     with_words!(BitsMut, values.bits_mut(), words: Word => {
         let whole = move |number: u64| ordering.bits(number) as Word;
         let shift = 8 * byte.unwrap_or(0);
-        let part = move |word: Word, number: u64| word & !(0xFF << shift) | (number as Word & 0xFF) << shift;
+        let part = move |word: Word, number: u64| word & !(0xFF << shift) | ((number % 256) as Word) << shift;
         let pairs = numbers.iter().copied().zip(rows.unwrap_or_default().iter().map(|&row| row as usize));
         match (rows, byte) {
             (None, None) => map(level, numbers, words, move |_, number| whole(number)),

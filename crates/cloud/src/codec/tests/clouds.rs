@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::{Column, Coordinates, Points, Role, Scalar, Schema, Values};
+use crate::{Column, Coordinates, Points, Role, Scalar, Scaling, Schema, Values};
 
 pub(super) struct Cloud {
     pub(super) schema: Schema,
@@ -55,10 +55,33 @@ impl Cloud {
         self.reordered(&rows)
     }
 
-    /// Each four points backwards.
-    pub(super) fn in_blocks(self) -> Self {
-        let mut rows = Vec::from_iter(0..self.points.len() as u32);
-        rows.chunks_mut(4).for_each(<[u32]>::reverse);
+    pub(super) fn with_curvature(mut self) -> Self {
+        for (index, name) in ["xx", "xy", "xz", "yy", "yz", "zz"].into_iter().enumerate() {
+            self = self.with(name, Role::Curvature, |i| {
+                triangle((i * (index + 1)) as i32, 90) - 20
+            });
+            self.schema.columns.last_mut().unwrap().scaling = Some(Scaling {
+                scale: 1e-4,
+                offset: 0.0,
+            });
+        }
+        self
+    }
+
+    /// The two halves merged unevenly, as two decks of cards are.
+    pub(super) fn riffled(self) -> Self {
+        let (mut rng, half) = (Rng::with_seed(5), self.points.len().div_ceil(2) as u32);
+        let (mut rows, mut place) = (Vec::from_iter(0..self.points.len() as u32), 0);
+        let next = |&row: &u32| {
+            place = if row == half {
+                0
+            } else {
+                place + rng.u32(1..40)
+            };
+            place
+        };
+        let places = Vec::from_iter(rows.iter().map(next));
+        rows.sort_by_key(|&row| places[row as usize]);
         self.reordered(&rows)
     }
 }
@@ -187,7 +210,7 @@ pub(super) fn depth_frame(count: usize) -> Cloud {
     cloud
 }
 
-/// Doubles on a millimetre grid far from the origin, and doubles on none.
+/// Doubles on a millimetre grid far from the origin, and columns on other grids and on none.
 pub(super) fn survey(count: usize) -> Cloud {
     let mut rng = Rng::with_seed(10);
     let point = |i: i32| {
@@ -199,6 +222,12 @@ pub(super) fn survey(count: usize) -> Cloud {
     Cloud::new(Coordinates::F64, &xyz)
         .with("distance", Role::Other, |i| {
             (1000.0 + i as f64 + rng.f64()).sqrt()
+        })
+        .with("error", Role::Other, |_| 1000.0 + rng.f64())
+        .with("parsed", Role::Other, |_| f64::from(rng.u16(..)) / 100.0)
+        .with("scaled", Role::Other, |_| f64::from(rng.u16(..)) * 0.01)
+        .with("widened", Role::Other, |_| {
+            f64::from(f32::from(rng.u16(..)) / 100.0)
         })
         .with("offset", Role::Other, |_| {
             offset += rng.u64(..1 << 45) >> rng.u32(..8);

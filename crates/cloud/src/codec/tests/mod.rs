@@ -1,8 +1,10 @@
 mod clouds;
+mod conformance;
+mod reference;
 
 use clouds::Cloud;
 use fastrand::Rng;
-use fearless_simd::{Level, Simd};
+use fearless_simd::Level;
 
 use super::*;
 use crate::{ErrorKind, Points, positions::Positions};
@@ -12,12 +14,12 @@ fn levels() -> Vec<Level> {
     let best = Level::new();
     #[cfg(target_arch = "x86_64")]
     let lower = [
-        best.as_avx2().map(Simd::level),
-        best.as_sse4_2().map(Simd::level),
-        best.as_sse2().map(Simd::level),
+        best.as_avx2().map(Level::Avx2),
+        best.as_sse4_2().map(Level::Sse4_2),
+        best.as_sse2().map(Level::Sse2),
     ];
     #[cfg(not(target_arch = "x86_64"))]
-    let lower = [Some(Simd::level(fearless_simd::Fallback::new()))];
+    let lower = [None];
     [best]
         .into_iter()
         .chain(lower.into_iter().flatten())
@@ -33,7 +35,7 @@ fn examples(count: usize) -> Vec<Cloud> {
     vec![
         clouds::airborne(count),
         clouds::airborne(count).shuffled(),
-        clouds::airborne(count).in_blocks(),
+        clouds::airborne(count).riffled(),
         clouds::object(count),
         clouds::spinning(count, true),
         clouds::spinning(count, false),
@@ -226,17 +228,47 @@ fn any_choice_of_columns_decodes() {
 }
 
 #[test]
-fn each_kind_of_cloud_gets_its_model() {
-    let count = 16_384;
-    let bits = |cloud: &Cloud| in_order(cloud).payload.len() as f64 * 8.0 / count as f64;
-    let flags = |cloud: &Cloud| in_order(cloud).coding.flags & !HAS_POSITIONS;
-    let scan = bits(&clouds::airborne(count));
-    assert!(bits(&clouds::airborne(count).shuffled()) < scan + 13.0);
-    assert_eq!(flags(&clouds::object(count)), HAS_ORDER | HAS_KEYS);
-    assert_eq!(
-        flags(&clouds::depth_frame(count)) & HAS_REPEATS,
-        HAS_REPEATS
-    );
+fn the_reference_decodes_erratic_columns() {
+    let (mut rng, mut encoder) = (Rng::with_seed(15), ChunkEncoder::default());
+    for _ in 0..rounds(60) {
+        let count = 1 + (rng.u32(..9000) >> rng.u32(..7)) as usize;
+        let cloud = clouds::erratic(&mut rng, count);
+        let Encoded { coding, payload } = encode(
+            &mut encoder,
+            &cloud,
+            Some(&all_rows(&cloud)),
+            Settings::default(),
+        );
+        assert!(
+            reference::Reference::default()
+                .decode(&cloud.schema, &coding, count, &payload)
+                .0
+                == cloud.points
+        );
+    }
+}
+
+#[test]
+fn each_kind_of_cloud_finds_its_structure() {
+    const COUNT: usize = 16_384;
+    let bits = |bytes: usize| bytes as f64 * 8.0 / COUNT as f64;
+    let whole = |cloud: Cloud| bits(in_order(&cloud).payload.len());
+    let geometry = |cloud: Cloud| {
+        bits(
+            stream_sizes(&cloud.schema, &in_order(&cloud).payload)
+                .unwrap()
+                .geometry,
+        )
+    };
+    // The permutation alone holds 12.6 bits a point.
+    assert!(whole(clouds::airborne(COUNT).shuffled()) < whole(clouds::airborne(COUNT)) + 13.5);
+    // Each bound is far below what plain differences in source order take.
+    assert!(geometry(clouds::airborne(COUNT)) < 15.0);
+    assert!(geometry(clouds::object(COUNT)) < 4.5);
+    assert!(geometry(clouds::spinning(COUNT, true)) < 14.0);
+    assert!(geometry(clouds::spinning(COUNT, false)) < 14.0);
+    assert!(geometry(clouds::depth_frame(COUNT)) < 6.0);
+    assert!(geometry(clouds::survey(COUNT)) < 15.0);
 }
 
 #[test]
@@ -274,7 +306,7 @@ fn unknown_models_and_flags_are_refused_by_name() {
                 coding,
                 ..good.clone()
             },
-            &[true; 2],
+            &vec![true; cloud.schema.columns.len()],
         )
         .unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Unsupported);

@@ -22,7 +22,11 @@ pub(super) struct Reference {
 }
 
 fn signed(code: u64) -> u64 {
-    if code.is_multiple_of(2) { code / 2 } else { !(code / 2) }
+    if code.is_multiple_of(2) {
+        code / 2
+    } else {
+        !(code / 2)
+    }
 }
 
 fn bits_of(kind: Type, number: u64) -> u64 {
@@ -35,8 +39,16 @@ fn bits_of(kind: Type, number: u64) -> u64 {
 }
 
 fn number_of(kind: Type, value: f64) -> u64 {
-    let (bits, top) = if kind == Type::F32 { ((value as f32).to_bits().into(), 1 << 31) } else { (value.to_bits(), TOP) };
-    if bits & top == 0 { bits ^ top } else { bits ^ (top | (top - 1)) }
+    let (bits, top) = if kind == Type::F32 {
+        ((value as f32).to_bits().into(), 1 << 31)
+    } else {
+        (value.to_bits(), TOP)
+    };
+    if bits & top == 0 {
+        bits ^ top
+    } else {
+        bits ^ (top | (top - 1))
+    }
 }
 
 /// The cell that a key stands for.
@@ -46,7 +58,11 @@ fn cell_of(key: u64, depth: u64, morton: bool) -> [u64; 3] {
     let (mut entry, mut direction, mut cell) = (0, 0, [0; 3]);
     for level in (0..depth).rev() {
         let digit = key >> (3 * level) & 7;
-        let corner = if morton { digit } else { left(gray(digit), direction + 1) ^ entry };
+        let corner = if morton {
+            digit
+        } else {
+            left(gray(digit), direction + 1) ^ entry
+        };
         if digit > 0 {
             entry ^= left(gray((digit - 1) & !1), direction + 1);
             direction += u64::from(((digit - 1) | 1).trailing_ones());
@@ -95,21 +111,45 @@ impl Reference {
             return Vec::new();
         }
         let (least, order) = (self.number(), (self.u(1) == 1).then(|| self.u(6)));
-        (0..count).map(|_| least + order.map_or(0, |order| self.golomb(order))).collect()
+        (0..count)
+            .map(|_| least + order.map_or(0, |order| self.golomb(order)))
+            .collect()
     }
 
     /// The chunk's points, and their rows in the window.
-    pub(super) fn decode(&mut self, schema: &Schema, coding: &Coding, n: usize, payload: &[u8]) -> (Points, Vec<u64>) {
+    pub(super) fn decode(
+        &mut self,
+        schema: &Schema,
+        coding: &Coding,
+        n: usize,
+        payload: &[u8],
+    ) -> (Points, Vec<u64>) {
         let columns = &schema.columns;
-        let returns = columns.iter().position(|c| matches!(c.role, Role::Returns3 | Role::Returns4) && c.kind.size() == 1);
+        let returns = columns
+            .iter()
+            .position(|c| matches!(c.role, Role::Returns3 | Role::Returns4) && c.kind.size() == 1);
         let clock = schema.find_role(Role::Time);
-        let groups: [&[Role]; 4] = [&[Role::Curvature], &[Role::Red, Role::Green, Role::Blue, Role::PackedColor], &[Role::Infrared], &[Role::Intensity]];
-        let mut attributes = Vec::from_iter((0..columns.len()).filter(|&c| Some(c) != returns && Some(c) != clock));
-        attributes.sort_by_key(|&c| groups.iter().position(|group| group.contains(&columns[c].role)).unwrap_or(4));
-        let tracks = attributes.into_iter().flat_map(|c| match (columns[c].role, columns[c].kind.size()) {
-            (Role::PackedColor, 4) => [2, 1, 0, 3].map(|byte| (c, byte, Type::U8)).to_vec(),
-            _ => vec![(c, 0, columns[c].kind)],
+        let groups: [&[Role]; 4] = [
+            &[Role::Curvature],
+            &[Role::Red, Role::Green, Role::Blue, Role::PackedColor],
+            &[Role::Infrared],
+            &[Role::Intensity],
+        ];
+        let mut attributes =
+            Vec::from_iter((0..columns.len()).filter(|&c| Some(c) != returns && Some(c) != clock));
+        attributes.sort_by_key(|&c| {
+            groups
+                .iter()
+                .position(|group| group.contains(&columns[c].role))
+                .unwrap_or(4)
         });
+        let tracks =
+            attributes
+                .into_iter()
+                .flat_map(|c| match (columns[c].role, columns[c].kind.size()) {
+                    (Role::PackedColor, 4) => [2, 1, 0, 3].map(|byte| (c, byte, Type::U8)).to_vec(),
+                    _ => vec![(c, 0, columns[c].kind)],
+                });
         let tracks = Vec::from_iter(tracks);
 
         (self.bytes, self.bit, self.sources) = (payload.to_vec(), 0, Default::default());
@@ -117,11 +157,20 @@ impl Reference {
         self.list(lengths.len());
         let first = self.bit.next_multiple_of(8);
         let start = |stream: usize| first + 8 * lengths[..stream].iter().sum::<u64>() as usize;
-        let flags = [0, 1, 2, 3, 4].map(|bit| coding.flags >> bit & 1 == 1 && self.note("flag", bit) == bit);
+        let flags = [0, 1, 2, 3, 4]
+            .map(|bit| coding.flags >> bit & 1 == 1 && self.note("flag", bit) == bit);
 
         self.bit = start(0);
-        let rows = if flags[0] { self.positions() } else { Vec::new() };
-        let order = if flags[1] { self.order(n) } else { Vec::from_iter(0..n) };
+        let rows = if flags[0] {
+            self.positions()
+        } else {
+            Vec::new()
+        };
+        let order = if flags[1] {
+            self.order(n)
+        } else {
+            Vec::from_iter(0..n)
+        };
         let mut points = Points::new(schema);
         points.resize(n);
         let mut deliver = |index: usize, byte: usize, kind: Type, numbers: &[u64]| {
@@ -141,7 +190,9 @@ impl Reference {
             deliver(3 + column, 0, columns[column].kind, &numbers);
             match columns[column].role {
                 Role::Time if varies => self.trace_clock(&numbers),
-                role if varies => self.trace_returns(&numbers, if role == Role::Returns3 { 8 } else { 16 }),
+                role if varies => {
+                    self.trace_returns(&numbers, if role == Role::Returns3 { 8 } else { 16 })
+                }
                 _ => {}
             }
         }
@@ -163,7 +214,11 @@ impl Reference {
     fn positions(&mut self) -> Vec<u64> {
         let (runs, mut row) = (self.number() as usize + 1, self.number());
         let lengths = self.sequence(runs);
-        let gaps = if runs > 1 { self.sequence(runs - 1) } else { Vec::new() };
+        let gaps = if runs > 1 {
+            self.sequence(runs - 1)
+        } else {
+            Vec::new()
+        };
         let mut rows = Vec::new();
         for (length, gap) in lengths.into_iter().zip(gaps.into_iter().chain([0])) {
             rows.extend(row..=row + u64::from(length));
@@ -173,7 +228,11 @@ impl Reference {
     }
 
     fn order(&mut self, n: usize) -> Vec<usize> {
-        let (code, values, mut order) = (self.code("order", 2), self.sequence(n), Vec::from_iter(0..n));
+        let (code, values, mut order) = (
+            self.code("order", 2),
+            self.sequence(n),
+            Vec::from_iter(0..n),
+        );
         match code {
             0 => order = values.iter().map(|&value| value as usize).collect(),
             1 => (0..n).for_each(|i| order.swap(i, i + values[i] as usize)),
@@ -183,7 +242,11 @@ impl Reference {
     }
 
     fn geometry(&mut self, kind: Type, flags: [bool; 5], n: usize) -> [Vec<u64>; 3] {
-        let distances = if flags[3] { self.sequence(n) } else { vec![0; n] };
+        let distances = if flags[3] {
+            self.sequence(n)
+        } else {
+            vec![0; n]
+        };
         let m = distances.iter().filter(|&&distance| distance == 0).count();
         let mut axes: [Vec<u64>; 3] = Default::default();
         if flags[2] {
@@ -191,7 +254,11 @@ impl Reference {
             let corner = [(); 3].map(|()| self.u(32) ^ 1 << 31);
             let keys = self.column(Type::U64, m);
             self.sources[4] = self.latest.take();
-            axes = [0, 1, 2].map(|a| keys.iter().map(|&key| corner[a] + cell_of(key, depth, morton)[a]).collect());
+            axes = [0, 1, 2].map(|a| {
+                keys.iter()
+                    .map(|&key| corner[a] + cell_of(key, depth, morton)[a])
+                    .collect()
+            });
         } else if flags[4] {
             axes[2] = self.column(kind, m);
             self.sources[4] = self.latest.take();
@@ -200,9 +267,14 @@ impl Reference {
                 let [corrections, indices] = [(); 2].map(|()| self.column(Type::U64, m));
                 let number = |p: usize| {
                     let z = bits_of(kind, axes[2][p]);
-                    let z = if kind == Type::F32 { f32::from_bits(z as u32).into() } else { f64::from_bits(z) };
+                    let z = if kind == Type::F32 {
+                        f32::from_bits(z as u32).into()
+                    } else {
+                        f64::from_bits(z)
+                    };
                     let float = ((indices[p] ^ TOP) as i64 as f64 * step + offset) * z;
-                    number_of(kind, if float.is_finite() { float } else { 0.0 }).wrapping_add(corrections[p] ^ TOP)
+                    number_of(kind, if float.is_finite() { float } else { 0.0 })
+                        .wrapping_add(corrections[p] ^ TOP)
                 };
                 axes[axis] = (0..m).map(number).collect();
             }
@@ -216,7 +288,11 @@ impl Reference {
         axes.map(|fresh| {
             let (mut fresh, mut all) = (fresh.into_iter(), Vec::new());
             for &distance in &distances {
-                all.push(if distance == 0 { fresh.next().unwrap() } else { all[all.len() - distance as usize] });
+                all.push(if distance == 0 {
+                    fresh.next().unwrap()
+                } else {
+                    all[all.len() - distance as usize]
+                });
             }
             all
         })
@@ -232,14 +308,22 @@ impl Reference {
                 let [corrections, indices] = [(); 2].map(|()| self.column(Type::U64, n));
                 let number = |(index, correction): (u64, u64)| {
                     let i = (index ^ TOP) as i64 as f64;
-                    let recipes = [i / p, i * (1.0 / p), ((i / p) as f32).into(), (i as f32 * (1.0 / p) as f32).into()];
+                    let recipes = [
+                        i / p,
+                        i * (1.0 / p),
+                        ((i / p) as f32).into(),
+                        (i as f32 * (1.0 / p) as f32).into(),
+                    ];
                     number_of(kind, recipes[recipe as usize]).wrapping_add(correction ^ TOP)
                 };
                 indices.into_iter().zip(corrections).map(number).collect()
             }
             form => {
                 let (least, step) = (self.number(), self.number());
-                self.multiples(form, n).iter().map(|multiple| least.wrapping_add(multiple.wrapping_mul(step))).collect()
+                self.multiples(form, n)
+                    .iter()
+                    .map(|multiple| least.wrapping_add(multiple.wrapping_mul(step)))
+                    .collect()
             }
         }
     }
@@ -252,17 +336,27 @@ impl Reference {
             };
             Vec::from_iter(differences.into_iter().scan(0, add))
         };
-        let signed_list = |this: &mut Self, count: u64| Vec::from_iter(this.list(count as usize).into_iter().map(signed));
+        let signed_list = |this: &mut Self, count: u64| {
+            Vec::from_iter(this.list(count as usize).into_iter().map(signed))
+        };
         if form == 3 {
             let low_bits = self.u(6);
             self.note("direct low bits", low_bits.min(1));
-            return self.sequence(n).iter().map(|&high| u64::from(high) << low_bits | self.u(low_bits)).collect();
+            return self
+                .sequence(n)
+                .iter()
+                .map(|&high| u64::from(high) << low_bits | self.u(low_bits))
+                .collect();
         }
         let count = if form == 4 { self.number() } else { self.u(8) };
         let table = signed_list(self, count);
         if form == 4 {
             let entries = running(table);
-            return self.sequence(n).iter().map(|&index| entries[index as usize]).collect();
+            return self
+                .sequence(n)
+                .iter()
+                .map(|&index| entries[index as usize])
+                .collect();
         }
         let count = self.number();
         let (mut escapes, low_bits) = (signed_list(self, count).into_iter(), self.u(6));
@@ -270,7 +364,9 @@ impl Reference {
         let (codes, remainders) = (self.sequence(n), self.sequence(n));
         let difference = |(code, remainder): (u32, u32)| {
             let rest = (remainder as i32 as u64) << low_bits | self.u(low_bits);
-            table.get(code as usize).map_or_else(|| escapes.next().unwrap(), |entry| entry.wrapping_add(rest))
+            table
+                .get(code as usize)
+                .map_or_else(|| escapes.next().unwrap(), |entry| entry.wrapping_add(rest))
         };
         running(codes.into_iter().zip(remainders).map(difference).collect())
     }
