@@ -93,8 +93,9 @@ def compare(name: str, rows: int) -> None:
     os.sync()
     read = ARROW.format(module=module, read=call.replace("{!r}", repr(name)))
     ours = [*TERCET, "encode", name, "-o", "ours.semq"]
+    theirs = [sys.executable, "-c", read + encode]
     seconds, peak = min(measure(ours) for _ in range(2))
-    their_seconds, their_peak = measure([sys.executable, "-c", read + encode])
+    their_seconds, their_peak = min(measure(theirs) for _ in range(2))
     reading, _ = measure([sys.executable, "-c", read])
     if Path("ours.semq").read_bytes() != Path("peer.semq").read_bytes():
         sys.exit(f"{name}: the states differ")

@@ -1,6 +1,8 @@
 //! The crate through its public interface.
 
+mod database;
 mod ids;
 mod npy;
 mod rebuilds;
 mod support;
+mod text;
