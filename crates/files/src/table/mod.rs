@@ -20,6 +20,7 @@
 
 mod layout;
 mod number;
+mod numbers;
 mod row;
 mod split;
 
@@ -27,6 +28,7 @@ use std::io::{self, Read};
 
 pub use layout::Layout;
 pub use number::Number;
+pub use numbers::Cells;
 pub use row::Row;
 pub use split::Separator;
 use split::{Record, Records};
@@ -112,10 +114,8 @@ impl<'a> Table<'a> {
     /// The next rows, about a megabyte of them. Blocks can be parsed on other threads.
     pub fn next_block(&mut self) -> Result<Option<Block>, Error> {
         loop {
-            let mut records =
-                Records::new(&self.pending, self.layout.separator, self.line, self.ended);
-            records.by_ref().for_each(drop);
-            let (whole, next_line) = records.position();
+            let records = Records::new(&self.pending, self.layout.separator, self.line, self.ended);
+            let (whole, next_line) = records.end();
             if whole > 0 {
                 let rest = self.pending.split_off(whole);
                 return Ok(Some(Block {

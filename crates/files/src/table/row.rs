@@ -7,6 +7,8 @@ use super::{Error, Layout, split};
 /// One row of a table. A cell past its end reads as empty.
 pub struct Row<'a> {
     cells: Vec<&'a [u8]>,
+    /// The number of cells, with the empty ones at the end.
+    written: usize,
     line: u64,
     layout: Layout,
 }
@@ -15,6 +17,7 @@ impl<'a> Row<'a> {
     pub(super) fn new(layout: Layout) -> Self {
         Self {
             cells: Vec::new(),
+            written: 0,
             line: 0,
             layout,
         }
@@ -24,6 +27,7 @@ impl<'a> Row<'a> {
         self.line = line;
         self.cells.clear();
         split::cells(record, self.layout.separator, &mut self.cells);
+        self.written = self.cells.len();
         while self
             .cells
             .pop_if(|cell| unquoted(cell).is_empty())
@@ -48,6 +52,14 @@ impl<'a> Row<'a> {
     /// The number of cells up to the last one that is not empty.
     pub fn width(&self) -> usize {
         self.cells.len()
+    }
+
+    /// Whether the row reaches `column`, if only with separators. Blanks mark no empty cell.
+    pub fn has_cell(&self, column: usize) -> bool {
+        match self.layout.separator {
+            split::Separator::Byte(_) => column < self.written,
+            split::Separator::Blanks => column < self.width(),
+        }
     }
 
     /// Fails if the row has more cells than the table has columns.

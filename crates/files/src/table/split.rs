@@ -71,6 +71,20 @@ impl<'a> Records<'a> {
     pub fn position(&self) -> (usize, u64) {
         (self.offset, self.line)
     }
+
+    /// The position after the last whole record.
+    pub fn end(mut self) -> (usize, u64) {
+        let rest = &self.text[self.offset..];
+        let lines = &rest[..memchr::memrchr(b'\n', rest).map_or(0, |last| last + 1)];
+        let is_crlf = |at: usize| lines[at + 1] == b'\n';
+        // Without quotes or bare carriage returns, every line is a record.
+        if memchr(b'"', lines).is_none() && memchr::memchr_iter(b'\r', lines).all(is_crlf) {
+            self.offset += lines.len();
+            self.line += memchr::memchr_iter(b'\n', lines).count() as u64;
+        }
+        self.by_ref().for_each(drop);
+        self.position()
+    }
 }
 
 impl<'a> Iterator for Records<'a> {
