@@ -11,7 +11,8 @@ use crate::input::InputFile;
 use crate::output::Destination;
 use crate::pcd::Data;
 use crate::stream::{Setup, Sink, Source};
-use crate::{las, pcd, ply, sec};
+use crate::text::Dialect;
+use crate::{e57, kitti, las, npy, pcd, ply, sec, text};
 
 /// A point cloud file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +40,20 @@ pub enum Format {
     PcdBinary,
     /// PCD, written as `binary_compressed`.
     PcdCompressed,
+    /// Text, written with spaces.
+    Xyz,
+    /// Text, written with commas and a header.
+    Csv,
+    /// Text that starts with the number of points.
+    Pts,
+    /// NumPy's array file.
+    Npy,
+    /// Rows of four `f32`: x, y, z and intensity.
+    Kitti,
+    /// Rows of five `f32`: x, y, z, intensity and ring.
+    Nuscenes,
+    /// E57, which is only read.
+    E57,
 }
 
 /// Each format's name, which is also its extension.
@@ -54,6 +69,24 @@ const NAMES: &[(&str, Format)] = &[
     ("pcd-ascii", Format::PcdAscii),
     ("pcd-binary", Format::PcdBinary),
     ("pcd-compressed", Format::PcdCompressed),
+    ("xyz", Format::Xyz),
+    ("csv", Format::Csv),
+    ("pts", Format::Pts),
+    ("npy", Format::Npy),
+    ("kitti", Format::Kitti),
+    ("nuscenes", Format::Nuscenes),
+    ("e57", Format::E57),
+];
+
+/// Other endings of file names; the first that fits decides.
+const ENDINGS: &[(&str, Format)] = &[
+    (".txt", Format::Xyz),
+    (".asc", Format::Xyz),
+    (".tsv", Format::Csv),
+    (".xyzrgb", Format::Xyz),
+    (".xyzn", Format::Xyz),
+    (".pcd.bin", Format::Nuscenes),
+    (".bin", Format::Kitti),
 ];
 
 /// The bytes that a format's files start with. One reader serves LAS and LAZ.
@@ -64,6 +97,8 @@ const SIGNATURES: &[(&[u8], Format)] = &[
     (b"ply\r", Format::Ply),
     (b"# .PCD", Format::Pcd),
     (b"VERSION ", Format::Pcd),
+    (npy::SIGNATURE, Format::Npy),
+    (e57::SIGNATURE, Format::E57),
 ];
 
 impl Format {
@@ -72,7 +107,16 @@ impl Format {
 
     /// The format that the extension of `path` stands for, in any letter case.
     pub fn from_extension(path: &Path) -> Option<Self> {
-        path.extension()?.to_str()?.parse().ok()
+        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
+        let by_ending = ENDINGS.iter().find(|(ending, _)| name.ends_with(ending));
+        by_ending
+            .map(|&(_, format)| format)
+            .or(path.extension()?.to_str()?.parse().ok())
+    }
+
+    /// Whether files that are no cloud, such as notes and lists, also have this format's extensions.
+    pub(crate) fn has_common_extension(self) -> bool {
+        matches!(self, Self::Xyz | Self::Csv | Self::Npy | Self::Kitti)
     }
 
     pub(crate) fn from_signature(start: &[u8]) -> Option<Self> {
@@ -97,6 +141,13 @@ impl Format {
             Self::Las | Self::Laz => las::open(file, options.threads),
             Self::Ply | Self::PlyAscii | Self::PlyBinary | Self::PlyBigEndian => ply::open(file),
             Self::Pcd | Self::PcdAscii | Self::PcdBinary | Self::PcdCompressed => pcd::open(file),
+            Self::Xyz => text::open(file, Dialect::Xyz, options.threads),
+            Self::Csv => text::open(file, Dialect::Csv, options.threads),
+            Self::Pts => text::open(file, Dialect::Pts, options.threads),
+            Self::Npy => npy::open(file),
+            Self::Kitti => kitti::open(file, kitti::KITTI),
+            Self::Nuscenes => kitti::open(file, kitti::NUSCENES),
+            Self::E57 => e57::open(file),
         }
     }
 
@@ -117,6 +168,15 @@ impl Format {
             Self::PcdAscii => pcd::create(output, setup, Some(Data::Ascii)),
             Self::PcdBinary => pcd::create(output, setup, Some(Data::Binary)),
             Self::PcdCompressed => pcd::create(output, setup, Some(Data::Compressed)),
+            Self::Xyz => text::create(output, setup, Dialect::Xyz),
+            Self::Csv => text::create(output, setup, Dialect::Csv),
+            Self::Pts => text::create(output, setup, Dialect::Pts),
+            Self::Npy => npy::create(output, setup),
+            Self::Kitti => kitti::create(output, setup, kitti::KITTI),
+            Self::Nuscenes => kitti::create(output, setup, kitti::NUSCENES),
+            Self::E57 => Err(Error::unsupported(
+                "E57 is only read; choose another format, such as ply",
+            )),
         }
     }
 }

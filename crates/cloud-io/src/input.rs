@@ -120,6 +120,13 @@ impl Input {
         paths.retain(|path| {
             Format::from_extension(path).is_some_and(&wanted) && !is_hidden(path) && !path.is_dir()
         });
+        // Beside tiles that are surely clouds, a text or array file is a note about them.
+        let is_sure = |path: &PathBuf| {
+            Format::from_extension(path).is_some_and(|format| !format.has_common_extension())
+        };
+        if paths.iter().any(is_sure) {
+            paths.retain(is_sure);
+        }
         paths.sort();
         if paths.is_empty() {
             return Err(

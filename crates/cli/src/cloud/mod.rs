@@ -3,6 +3,7 @@
 mod decode;
 mod encode;
 mod job;
+mod preview;
 mod query;
 mod show;
 mod verify;
@@ -34,6 +35,10 @@ pub enum Verb {
     #[command(after_help = "Example:\n  tercet cloud show scan.sec")]
     Show(show::Arguments),
 
+    /// Draw a cloud of any format as a PNG picture
+    #[command(after_help = "Example:\n  tercet cloud preview scan.laz -o scan.png --color class")]
+    Preview(preview::Arguments),
+
     /// Check every byte of .sec files; exit 1 if one is damaged
     #[command(after_help = "Example:\n  tercet cloud verify scan.sec")]
     Verify(verify::Arguments),
@@ -46,6 +51,7 @@ pub fn run(verb: Verb, threads: NonZeroUsize) -> Result<Outcome> {
         Verb::Decode(arguments) => decode::run(arguments, threads)?,
         Verb::Query(arguments) => query::run(*arguments, threads)?,
         Verb::Show(arguments) => show::run(arguments)?,
+        Verb::Preview(arguments) => preview::run(arguments, threads)?,
         Verb::Verify(arguments) => return verify::run(arguments, threads),
     }
     Ok(Outcome::Done)

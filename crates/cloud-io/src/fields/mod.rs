@@ -5,6 +5,7 @@
 
 mod cast;
 mod export;
+mod feed;
 mod import;
 mod print;
 mod rows;

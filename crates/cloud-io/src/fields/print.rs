@@ -18,7 +18,7 @@ pub(crate) enum Style {
 /// Writes rows as lines.
 pub(crate) struct Printer {
     pub styles: Vec<Style>,
-    pub separator: Vec<u8>,
+    pub separator: u8,
     pub line_end: &'static str,
     pub decimal_comma: bool,
     /// The text of each thread's share.
@@ -30,7 +30,7 @@ impl Printer {
     pub fn new(styles: Vec<Style>, threads: usize) -> Self {
         Self {
             styles,
-            separator: b" ".into(),
+            separator: b' ',
             line_end: "\n",
             decimal_comma: false,
             shares: vec![Vec::new(); threads.max(1)],
@@ -83,9 +83,9 @@ impl Printer {
                         .filter(|byte| **byte == b'.')
                         .for_each(|point| *point = b',');
                 }
-                self.separator.iter().for_each(|&byte| text.push(byte));
+                text.push(self.separator);
             }
-            text.truncate(text.len() - self.separator.len());
+            text.pop();
             self.line_end.bytes().for_each(|byte| text.push(byte));
         }
         text

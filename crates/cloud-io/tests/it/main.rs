@@ -1,6 +1,8 @@
 //! Whole jobs on files, as a caller would run them.
 
+mod arrays;
 mod curvature;
+mod e57;
 mod formats;
 mod las;
 mod las_damage;
@@ -8,6 +10,9 @@ mod las_export;
 mod las_file;
 mod pcd;
 mod ply;
+mod preview;
+mod public;
 mod remote;
 mod support;
+mod text;
 mod tiles;
