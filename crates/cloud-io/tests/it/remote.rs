@@ -116,17 +116,21 @@ fn ask(
 }
 
 #[test]
-fn a_small_query_takes_two_requests_and_then_one_for_its_chunks() {
+fn a_query_takes_two_requests_and_then_merged_ones_for_its_chunks() {
     let (file, expected) = sample();
     let (result, asked) = ask(|_, range| partial(&file, range, "1"));
-    assert_eq!(
-        (result.unwrap(), asked.len(), asked[1].end),
-        (expected, 3, file.len())
-    );
+    assert_eq!((result.unwrap(), asked[1].end), (expected, file.len()));
     assert!(
         asked.iter().map(Range::len).sum::<usize>() < file.len() / 8,
         "{asked:?}"
     );
+
+    let (_, asked) = serve(
+        query(&[0.0, 0.0, 1e9, 1e9]),
+        Input::USUAL_TIMEOUT,
+        |_, range| partial(&file, range, "1"),
+    );
+    assert_eq!(asked.len(), 3, "200 chunks in a row take one request");
     let (whole, _) = serve(Job::default(), Input::USUAL_TIMEOUT, |_, range| {
         partial(&file, range, "1")
     });
@@ -171,7 +175,13 @@ fn lasting_failures_are_named_without_the_secrets_in_the_url() {
         let (result, asked) = ask(answer);
         let error = result.unwrap_err();
         assert!(
-            error.kind() == ErrorKind::Io && error.message().contains(cause) && asked.len() <= 3,
+            error.kind() == ErrorKind::Io
+                && error.message().contains(cause)
+                && asked
+                    .iter()
+                    .filter(|&range| *range == asked[asked.len() - 1])
+                    .count()
+                    == 1,
             "{error}"
         );
         assert!(error.to_string().contains("/a.sec") && !error.to_string().contains("secret"));
