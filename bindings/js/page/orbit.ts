@@ -59,7 +59,7 @@ export class Orbit {
   }
 
   reset(): void {
-    [this.target, this.distance, this.#yaw, this.#pitch] = [[0, 0, 0], 2, 0.5, 0.6];
+    [this.target, this.distance, this.#yaw, this.#pitch] = [[0, 0, 0], 2.3, 0.5, 0.6];
   }
 
   /** The directions right, up and toward the viewer. */

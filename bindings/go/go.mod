@@ -1,0 +1,3 @@
+module tercet
+
+go 1.24
