@@ -122,6 +122,8 @@ pub(super) struct Parser {
     pub columns: usize,
     pub axes: [usize; 3],
     pub is_pts: bool,
+    /// The line below the header, where CloudCompare may write the number of points.
+    pub count_line: Option<u64>,
 }
 
 impl Parser {
@@ -146,7 +148,7 @@ impl Parser {
                     .iter_mut()
                     .zip(numbers)
                     .for_each(|(column, &number)| column.push(number)),
-                Cells::Other(row) if self.is_pts && row.width() == 1 => {
+                Cells::Other(row) if self.is_count(row) => {
                     declared = declared.saturating_add(row.number::<f64>(0)? as u64)
                 }
                 Cells::Other(row) => {
@@ -166,6 +168,10 @@ impl Parser {
                 .collect(),
             declared,
         })
+    }
+
+    fn is_count(self, row: &Row) -> bool {
+        row.width() == 1 && (self.is_pts || self.count_line == Some(row.line()))
     }
 
     fn cell(self, row: &Row, index: usize) -> Result<Number, table::Error> {

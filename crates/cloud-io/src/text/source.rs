@@ -48,6 +48,9 @@ pub(crate) fn open(file: InputFile, dialect: Dialect, threads: usize) -> Result<
         columns: layout.columns.max(3),
         axes,
         is_pts: dialect == Dialect::Pts,
+        count_line: header
+            .is_some()
+            .then(|| preamble.split(|&byte| byte == b'\n').count() as u64),
     };
     let mut ahead = Ahead {
         declared: String::from_utf8_lossy(&preamble)

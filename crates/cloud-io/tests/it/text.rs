@@ -40,6 +40,7 @@ fn text_is_read_as_people_save_it() {
         CSV.replace("X,Y,Z", "X (m),Y (m),Z (m)")
             .replace(",300\n", ",\"300\""),
         CSV.replace('\n', "\r"),
+        format!("//{}", CSV.replacen('\n', "\n2\n", 1)),
     ] {
         assert_eq!(read(&saved, "csv").1, points, "{saved:?}");
     }
@@ -147,6 +148,14 @@ fn an_empty_cell_is_nan_and_a_missing_one_an_error() {
             .message()
             .contains("\"tree\"")
     );
+}
+
+#[test]
+fn a_spreadsheet_error_is_no_comment() {
+    for cell in ["#N/A", "#DIV/0!", "#NAME?"] {
+        let error = read_error(format!("x,y,z\n1,2,3\n{cell},5,6\n"), "csv");
+        assert!(error.message().starts_with("line 3: column 1"), "{error}");
+    }
 }
 
 #[test]

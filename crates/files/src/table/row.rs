@@ -39,6 +39,12 @@ impl<'a> Row<'a> {
         match self.cells[..] {
             [] => false,
             [only] if only.starts_with(b"```") => false,
+            // A spreadsheet's error, such as `#N/A` or `#REF!`, is no comment.
+            [
+                b"#N/A" | [b'#', b'A'..=b'Z', b'A'..=b'Z', .., b'!' | b'?'],
+                _,
+                ..,
+            ] => true,
             // In a column of text, `#` may start an id.
             [first, ..] => !(self.layout.starts_with_number && first.starts_with(b"#")),
         }
