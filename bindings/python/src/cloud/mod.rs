@@ -3,6 +3,7 @@
 mod errors;
 mod layout;
 mod options;
+mod preview;
 mod read;
 mod write;
 
@@ -16,6 +17,7 @@ use crate::files::{StreamReader, as_path};
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<read::Reader>()?;
     module.add_class::<read::ChunkReader>()?;
+    module.add_function(wrap_pyfunction!(preview::preview, module)?)?;
     module.add_function(wrap_pyfunction!(read::describe, module)?)?;
     module.add_function(wrap_pyfunction!(read::normals, module)?)?;
     module.add_function(wrap_pyfunction!(read::verify, module)?)?;

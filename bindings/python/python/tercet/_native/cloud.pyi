@@ -34,3 +34,10 @@ def convert(
     sources: Sequence[Source], target: Target | None, keywords: Mapping[str, object]
 ) -> tuple[int, NDArray[np.uint8]]: ...
 def list_folder(folder: str | os.PathLike[str], sec: bool) -> list[Path]: ...
+def preview(
+    source: Source,
+    target: str | os.PathLike[str] | None,
+    view: str | None,
+    color: str | None,
+    size: int,
+) -> bytes: ...

@@ -10,6 +10,7 @@ from tercet.cloud._cloud import Cloud
 from tercet.cloud._errors import CloudError
 from tercet.cloud._laspy import from_laspy, to_laspy
 from tercet.cloud._options import ConvertOptions, ReadOptions, WriteOptions
+from tercet.cloud._preview import preview
 from tercet.cloud._read import batches, chunks, decode, describe, frames, read, verify
 from tercet.cloud._write import convert, encode, write, write_frames
 
@@ -27,6 +28,7 @@ __all__ = [
     "encode",
     "frames",
     "from_laspy",
+    "preview",
     "read",
     "to_laspy",
     "verify",
