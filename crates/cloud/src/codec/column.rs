@@ -7,6 +7,7 @@ use super::{
     census::Census,
     decimal::Decimal,
     hints::Hints,
+    magnitudes::Magnitudes,
     numbers::{bounds, take_out_step},
     search::{Candidates, Choice},
     sequence::{SequenceReader, SequenceWriter},
@@ -22,10 +23,12 @@ const CONSTANT: u32 = 0;
 const RAW: u32 = 1;
 /// A grid index and a correction, each in one of the other forms.
 const DECIMAL: u32 = 2;
-// The last three code multiples of a common step above the least number.
+// The next three code multiples of a common step above the least number.
 const DIRECT: u32 = 3;
 const PALETTE: u32 = 4;
 const STEPS: u32 = 5;
+/// Signs and magnitudes, in one of the other forms.
+const MAGNITUDES: u32 = 6;
 
 /// The most distinct values that are tried as labels.
 const MAX_LABELS: usize = ALPHABET / 2;
@@ -91,7 +94,17 @@ impl ColumnWriter {
                 self.write_integers(&mut corrections, &Hints::CORRECTIONS);
                 self.corrections = corrections;
             }
-            None => numbers.clone_into(&mut multiples),
+            None => {
+                numbers.clone_into(&mut multiples);
+                let level = self.sequences.level;
+                if kind.is_float()
+                    && let Some(magnitudes) = Magnitudes::detect(level, kind, numbers)
+                {
+                    magnitudes.split(level, &mut multiples);
+                    self.sequences.out.bits(MAGNITUDES.into(), FORM_BITS);
+                    magnitudes.write(&mut self.sequences.out);
+                }
+            }
         }
         self.write_integers(&mut multiples, hints);
         self.multiples = multiples;
@@ -259,6 +272,11 @@ impl ColumnReader {
                 }
                 decimal.join(self.sequences.level, numbers, &corrections);
                 self.corrections = corrections;
+            }
+            MAGNITUDES if kind.is_float() => {
+                let (magnitudes, form) = (Magnitudes::read(kind, input), input.bits(FORM_BITS));
+                self.read_integers(input, form, numbers)?;
+                magnitudes.join(self.sequences.level, numbers);
             }
             form => self.read_integers(input, form, numbers)?,
         }

@@ -17,6 +17,7 @@ mod geometry;
 mod hints;
 mod histogram;
 mod lanes;
+mod magnitudes;
 mod numbers;
 mod order;
 mod pixels;

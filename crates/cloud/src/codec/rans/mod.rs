@@ -1,7 +1,7 @@
 //! Interleaved rANS on 16-bit words, one state for each lane.
 //!
 //! Raw bits pass through the same states as the tokens, so a row needs no other bookkeeping. Each
-//! row waits about 100 cycles for the one before, mostly for the table, so a long sequence's rows
+//! row waits for the one before, mostly for the table, so a long sequence's rows
 //! form two halves with states and words of their own, which the CPU overlaps.
 
 mod decode;

@@ -224,6 +224,12 @@ pub(super) fn survey(count: usize) -> Cloud {
             (1000.0 + i as f64 + rng.f64()).sqrt()
         })
         .with("error", Role::Other, |_| 1000.0 + rng.f64())
+        .with("harmonic", Role::Other, |_| {
+            (rng.f32() - rng.f32()) * rng.f32()
+        })
+        .with("narrow", Role::Other, |i| {
+            f64::from((triangle(i as i32, 200) as f32 - 50.0 + rng.f32()) / 7.0)
+        })
         .with("parsed", Role::Other, |_| f64::from(rng.u16(..)) / 100.0)
         .with("scaled", Role::Other, |_| f64::from(rng.u16(..)) * 0.01)
         .with("widened", Role::Other, |_| {

@@ -272,6 +272,17 @@ fn each_kind_of_cloud_finds_its_structure() {
 }
 
 #[test]
+fn floats_of_both_signs_cost_no_more_than_they_hold() {
+    let cloud = clouds::survey(16_384);
+    let sizes = stream_sizes(&cloud.schema, &in_order(&cloud).payload).unwrap();
+    let bits = |name| sizes.columns[cloud.schema.find(name).unwrap()] * 8 / 16_384;
+    // A sign, 23 bits of mantissa and about three of exponent.
+    assert!(bits("harmonic") < 28);
+    // These doubles were singles once.
+    assert!(bits("narrow") < 24);
+}
+
+#[test]
 fn noise_grows_by_less_than_a_hundredth() {
     for count in [1000, 16_384] {
         let cloud = clouds::noise(count);

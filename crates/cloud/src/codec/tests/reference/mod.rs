@@ -318,6 +318,22 @@ impl Reference {
                 };
                 indices.into_iter().zip(corrections).map(number).collect()
             }
+            6 => {
+                let (zeros, lowest, top) = (
+                    self.u(6),
+                    self.code("sign lowest", 1) == 1,
+                    1u64 << (8 * kind.size() - 1),
+                );
+                let number = |v: u64| {
+                    let s = if lowest { signed(v) } else { v ^ TOP };
+                    if s < TOP {
+                        top + (s << zeros)
+                    } else {
+                        top - 1 - (!s << zeros)
+                    }
+                };
+                self.column(Type::U64, n).into_iter().map(number).collect()
+            }
             form => {
                 let (least, step) = (self.number(), self.number());
                 self.multiples(form, n)
