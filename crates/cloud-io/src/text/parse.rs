@@ -171,7 +171,8 @@ impl Parser {
     }
 
     fn is_count(self, row: &Row) -> bool {
-        row.width() == 1 && (self.is_pts || self.count_line == Some(row.line()))
+        let is_below_header = self.count_line == Some(row.line()) && !row.has_cell(1);
+        row.width() == 1 && (self.is_pts || is_below_header)
     }
 
     fn cell(self, row: &Row, index: usize) -> Result<Number, table::Error> {

@@ -137,9 +137,9 @@ impl Ahead {
                 .zip(&parsed.columns)
                 .for_each(|(survey, &(_, more))| survey.add(more));
             self.count += parsed.columns[0].0.len() as u64;
-            self.declared = self
-                .declared
-                .map(|declared| declared.saturating_add(parsed.declared));
+            if parsed.declared > 0 {
+                self.declared = Some(self.declared.unwrap_or(0).saturating_add(parsed.declared));
+            }
             self.blocks.push_back(
                 parsed
                     .columns
@@ -151,7 +151,7 @@ impl Ahead {
         match self.declared {
             Some(declared) if blocks.is_empty() && declared != self.count => {
                 Err(Error::corrupt(format!(
-                    "the file declares {declared} points, and has {}; read it as xyz to take those",
+                    "the file declares {declared} points, and has {}",
                     self.count
                 )))
             }
