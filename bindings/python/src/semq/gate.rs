@@ -1,5 +1,5 @@
 use pyo3::prelude::*;
-use tercet_semq::{Confidence, GateOptions};
+use tercet_semq::{Confidence, GateOptions, GateReport};
 use tercet_semq_io::Gate;
 
 use super::diff::{diagnosis, verdict};
@@ -50,8 +50,21 @@ pub fn gate<'py>(
         },
         ..Gate::new(reference?, nulls)
     };
-    let mut outcome = on_engine(py, |engine| gate.run(&candidate, &engine))?.or_explain()?;
-    let page = outcome.to_html(&gate.reference.to_string(), &candidate.to_string());
+    let outcome = on_engine(py, |engine| gate.run(&candidate, &engine))?.or_explain()?;
+    result(
+        py,
+        outcome,
+        [&gate.reference.to_string(), &candidate.to_string()],
+    )
+}
+
+/// The fields of a `GateResult`. `names` head its page.
+pub fn result<'py>(
+    py: Python<'py>,
+    mut outcome: GateReport,
+    names: [&str; 2],
+) -> PyResult<impl IntoPyObject<'py> + use<'py>> {
+    let page = outcome.to_html(names[0], names[1]);
     outcome.diagnosis.take_if(|_| outcome.verdict.passed());
     let kind = outcome.report.summary().id_kind;
     let found = outcome

@@ -1,6 +1,7 @@
 //! `tercet.semq`.
 
 mod arguments;
+mod cluster;
 mod codec;
 mod config;
 mod diff;
@@ -33,7 +34,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(sources::encode_to, module)?)?;
     module.add_function(wrap_pyfunction!(sources::normalize, module)?)?;
     module.add_function(wrap_pyfunction!(gate::gate, module)?)?;
-    Ok(())
+    cluster::register(module)
 }
 
 /// Runs `work` without the interpreter, on an engine that stops at Ctrl-C.

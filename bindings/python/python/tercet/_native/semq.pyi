@@ -1,5 +1,5 @@
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, final
 
 import numpy as np
@@ -205,3 +205,35 @@ def gate(
     judging: dict[str, object],
     options: dict[str, object],
 ) -> tuple[Verdict, Floor, Diagnosis | None, dict[str, Any], str, str]: ...
+
+_Verified: TypeAlias = tuple[_Path, bytes]
+_Compared: TypeAlias = tuple[_Verified, list[str]]
+
+@final
+class ClusterGate:
+    def __new__(
+        cls,
+        reference: _Verified,
+        nulls: Sequence[_Compared],
+        confidence: float | None,
+        expect: list[object] | None,
+        limit: int,
+    ) -> ClusterGate: ...
+    def row_limit(self) -> int: ...
+    def conclude(self, name: str, candidate: _Compared) -> tuple[Any, ...]: ...
+
+def verify_file(path: _Path) -> tuple[bytes, int]: ...
+def merge_files(parts: Sequence[_Path], output: _Path) -> tuple[bytes, int]: ...
+def compare_share(
+    states: tuple[_Verified, _Verified],
+    share: tuple[int, int],
+    listing: tuple[int, int],
+    skip: list[object] | None,
+) -> str: ...
+def join_shares(
+    reference: _Verified, candidate: _Compared, limit: int
+) -> tuple[
+    tuple[int, int, int, int],
+    tuple[list[_Id], list[_Id], list[tuple[_Id, int]]],
+    dict[str, tuple[str | None, str | None]],
+]: ...
