@@ -250,7 +250,7 @@ impl Decoder<'_> {
             match &message {
                 Ok(Some(message)) => {
                     self.show
-                        .message(message, frame.header.session_id, &mut self.text)?
+                        .message(message, Some(frame.header.session_id), &mut self.text)?
                 }
                 Ok(None) => self.show.control(frame.header, &mut self.text)?,
                 Err(_) => {}

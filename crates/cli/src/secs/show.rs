@@ -19,7 +19,8 @@ pub struct Show {
 #[derive(Serialize)]
 struct DataLine<'a> {
     name: Option<&'a str>,
-    device_id: u16,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    device_id: Option<u16>,
     #[serde(flatten)]
     message: &'a Message,
 }
@@ -48,8 +49,13 @@ impl Show {
         Some(&self.catalog.get(message.stream, message.function)?.name)
     }
 
-    /// Appends the message and a line end.
-    pub fn message(&self, message: &Message, device_id: u16, out: &mut Vec<u8>) -> Result<()> {
+    /// Appends the message and a line end. Only a frame tells the device id.
+    pub fn message(
+        &self,
+        message: &Message,
+        device_id: Option<u16>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
         let name = self.name(message);
         if self.json {
             serde_json::to_writer(
@@ -62,10 +68,8 @@ impl Show {
             )?;
         } else {
             let (name, gap) = name.map_or(("", ""), |name| (name, "; "));
-            let remark = format!(
-                "{name}{gap}device {device_id}, system {}",
-                message.system_bytes
-            );
+            let device = device_id.map_or(String::new(), |id| format!("device {id}, "));
+            let remark = format!("{name}{gap}{device}system {}", message.system_bytes);
             self.style
                 .write_message(message, &remark, &self.catalog.comments(message), out);
         }

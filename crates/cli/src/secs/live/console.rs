@@ -182,11 +182,7 @@ async fn obey<S: Side>(side: &S, entry: &str, show: &Show) -> Result<String> {
             let known = show.catalog.get(message.stream, message.function);
             if message.wait || known.is_some_and(|known| known.reply == Reply::Required) {
                 let mut out = Vec::new();
-                show.message(
-                    &side.request(&message).await?,
-                    side.link().config().device_id,
-                    &mut out,
-                )?;
+                show.message(&side.request(&message).await?, None, &mut out)?;
                 terminal::print(out)?;
             } else {
                 side.link().send(&message).await?;

@@ -168,8 +168,7 @@ impl Session<'_> {
         };
         if let Some(answer) = reply.as_ref().map_or_else(Error::answer, Some) {
             let mut out = Vec::new();
-            self.show
-                .message(answer, self.link.config().device_id, &mut out)?;
+            self.show.message(answer, None, &mut out)?;
             terminal::print(out)?;
         }
         Ok(reply.map(drop))

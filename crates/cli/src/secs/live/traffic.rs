@@ -101,7 +101,8 @@ fn describe(seen: &Seen, show: &Show) -> String {
         Err(error) => writeln!(out, "// {prefix} {header} with a bad body: {error}").is_ok(),
         Ok(message) => {
             out.extend(format!("{prefix} ").bytes());
-            show.message(&message, header.session_id, &mut out).is_ok()
+            show.message(&message, Some(header.session_id), &mut out)
+                .is_ok()
         }
     };
     String::from_utf8_lossy(&out).into_owned()
