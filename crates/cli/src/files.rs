@@ -83,14 +83,6 @@ impl Output {
         &self.name
     }
 
-    /// The file behind this output, if it can seek.
-    pub fn seekable(&mut self) -> Option<&mut OutputFile> {
-        match &mut self.sink {
-            Sink::File(file) if file.is_seekable() => Some(file),
-            _ => None,
-        }
-    }
-
     pub fn finish(mut self) -> Result<()> {
         let written = self.flush().and_then(|()| match self.sink {
             Sink::File(file) => file.commit(),

@@ -53,15 +53,16 @@ pub fn merge_files(
     Ok((header.state_id.0, header.rows))
 }
 
-/// Compares share `index` of `count` of two states, and returns the result as JSON.
+/// Compares the share `(index, count)` of two states, listing `(limit, above)`, and returns JSON.
 #[pyfunction]
 pub fn compare_share(
     py: Python<'_>,
     states: [Verified; 2],
-    (index, count): (u32, u32),
-    (limit, above): (usize, u32),
+    share: (u32, u32),
+    listing: (usize, u32),
     skip: Option<&Bound<'_, PyAny>>,
 ) -> PyResult<String> {
+    let ((index, count), (limit, above)) = (share, listing);
     let (reference, candidate) = (states[0].open()?, states[1].open()?);
     let skip = skip
         .map(|ids| sorted_set(ids, reference.header()))

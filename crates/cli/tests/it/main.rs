@@ -1,6 +1,10 @@
 //! The built command, run as users run it.
 
-#![allow(dead_code)]
+// A build with only some groups leaves part of `support` unused.
+#![cfg_attr(
+    not(all(feature = "semq", feature = "cloud", feature = "secs")),
+    allow(dead_code)
+)]
 
 #[cfg(feature = "cloud")]
 mod cloud;
