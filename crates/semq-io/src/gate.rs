@@ -91,14 +91,7 @@ impl Gate {
             ))
             .about(null);
         }
-        let (found, least) = (self.nulls.len(), self.min_nulls);
-        if found < least {
-            let message = format!(
-                "a floor needs {least} nulls, and {found} were given: add more, or lower --min-nulls"
-            );
-            return Err(Error::invalid(message));
-        }
-        Ok(())
+        check_null_count(self.nulls.len(), self.min_nulls)
     }
 
     /// Makes `options` give states like the reference, unless they ask for something else.

@@ -123,7 +123,7 @@ enum Content {
 }
 
 impl IdList {
-    /// A file with one id a line, taken as it is written. Blank lines are skipped. It is streamed.
+    /// A file with one id a line. Blanks at a line's end and empty lines are skipped. It is streamed.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let input = Input::from(path);
         let lines = input
@@ -246,8 +246,9 @@ impl IdFeed for Lines {
         while ids.len() < goal {
             let (line, ending) = (self.line, self.read_line()?);
             self.line += u64::from(ending == Some(b'\n'));
-            if !self.bytes.trim_ascii().is_empty() {
-                let text = str::from_utf8(&self.bytes)
+            // A blank at the end is unseen, and would turn every number of the list into text.
+            if let id @ [_, ..] = self.bytes.trim_ascii_end() {
+                let text = str::from_utf8(id)
                     .map_err(|_| Error::invalid(format!("line {line} is not UTF-8")))?;
                 ids.push_untyped(text).map_err(|error| {
                     Error::invalid(format!(

@@ -25,7 +25,7 @@ pub use database::Database;
 pub use encode::{Encoded, encode};
 pub use error::{Error, Result};
 pub use formats::{Format, decode_to_npy};
-pub use gate::Gate;
+pub use gate::{Gate, check_null_count};
 pub use ids::{IdList, read_ids};
 pub use input::{Array, Input};
 pub use options::EncodeOptions;

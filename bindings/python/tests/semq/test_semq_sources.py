@@ -365,3 +365,8 @@ def test_ctrl_c_stops_an_endless_input():
                 if block == 20:
                     child.send_signal(signal.SIGINT)
         assert b"KeyboardInterrupt" in child.stderr.read()
+
+
+def test_blanks_after_an_id_are_not_part_of_it(tmp_path):
+    (tmp_path / "ids.txt").write_text("7 \n8\t\r\n")
+    assert semq.encode(np.eye(2, dtype="f4"), ids=tmp_path / "ids.txt").ids.tolist() == [7, 8]

@@ -4,10 +4,10 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 use tercet_semq::{Checks, Confidence, Floor};
-use tercet_semq_io::{Input, blame, compare_nulls, open_state, repeated_input};
+use tercet_semq_io::{Input, blame, check_null_count, compare_nulls, open_state, repeated_input};
 
 use super::Work;
 use crate::files::Output;
@@ -41,11 +41,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self, work: &Work) -> Result<()> {
-        let (found, least) = (self.nulls.len(), self.min_nulls.get());
-        ensure!(
-            found >= least,
-            "a floor needs {least} nulls, and {found} were given: add more, or lower --min-nulls"
-        );
+        check_null_count(self.nulls.len(), self.min_nulls.get())?;
         let paths = || [&self.reference].into_iter().chain(&self.nulls);
         let mut output = Output::create(&self.output, paths())?;
         let inputs: Vec<_> = paths().map(Input::from).collect();
