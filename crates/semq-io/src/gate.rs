@@ -135,3 +135,14 @@ fn open(job: &Job, engine: &Engine) -> Result<Box<dyn State>> {
         opened => job.run(opened, engine)?.into_state(),
     }
 }
+
+/// Refuses to measure a floor from fewer than `least` nulls.
+pub fn check_null_count(found: usize, least: usize) -> Result<()> {
+    if found < least {
+        let message = format!(
+            "a floor needs {least} nulls, and {found} were given: add more, or lower --min-nulls"
+        );
+        return Err(Error::invalid(message));
+    }
+    Ok(())
+}
