@@ -10,7 +10,7 @@ fn only_plain_numbers_are_taken_for_u64() {
         read("0\n10\n18446744073709551615"),
         Ids::from(vec![0, 10, u64::MAX])
     );
-    for odd in ["007", "+1", "-1", "1.0", "18446744073709551616", "1 "] {
+    for odd in ["007", "+1", "-1", "1.0", "18446744073709551616", " 1"] {
         assert_eq!(
             read(&format!("5\n{odd}\n6\n")),
             Ids::from_iter(["5", odd, "6"])
