@@ -51,17 +51,25 @@ def encode(
 
         def encode_block(block: pa.Table) -> dict[str, list[str]]:
             if not block.num_rows:
-                return {"shard": []}
-            ids, vectors = _columns(block, id_column, vector_column, codec.config.dim)
-            with one_thread():
-                shard = codec.encode(vectors, ids=ids, manifest=manifest, id_kind=id_kind)
+                return {"shard": [], "fault": []}
+            try:
+                ids, vectors = _columns(block, id_column, vector_column, codec.config.dim)
+                with one_thread():
+                    shard = codec.encode(vectors, ids=ids, manifest=manifest, id_kind=id_kind)
+            except InvalidInput as fault:
+                # Ray Data would replace the exception with one of its own, and lose the message.
+                return {"shard": [""], "fault": [str(fault)]}
             path = scratch / f"{shard.state_id.hex()}.semq"
             shard.save(path)
-            return {"shard": [str(path)]}
+            return {"shard": [str(path)], "fault": [""]}
 
         # Only the shards that Ray reports are merged, never whatever a lost attempt left behind.
         encoded = dataset.map_batches(encode_block, batch_size=None, batch_format="pyarrow")
-        shards = [Path(row["shard"]) for row in encoded.take_all()]
+        shards = []
+        for row in encoded.iter_rows():
+            if row["fault"]:
+                raise InvalidInput(row["fault"])
+            shards.append(Path(row["shard"]))
         if not shards:
             shards = [scratch / "empty.semq"]
             codec.encode(None, ids=[], manifest=manifest, id_kind=id_kind).save(shards[0])
