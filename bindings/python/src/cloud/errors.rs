@@ -31,23 +31,12 @@ pub fn carry(raised: PyErr) -> Error {
 
 pub fn exception(error: Error) -> PyErr {
     let build = |py: Python<'_>| {
-        let kind = match error.kind() {
+        let advice = match error.kind() {
             ErrorKind::Io => return Ok(os_error(py, &error)),
-            ErrorKind::InvalidInput => "invalid_input",
-            ErrorKind::WrongFormat => "wrong_format",
-            ErrorKind::Unsupported => "unsupported",
-            ErrorKind::Truncated => "truncated",
-            ErrorKind::Checksum => "checksum",
-            ErrorKind::Corrupt => "corrupt",
-            ErrorKind::Limit => "limit",
-            ErrorKind::Lossy => "lossy",
-            ErrorKind::Cancelled => "cancelled",
+            ErrorKind::Lossy => " with accept_loss=True",
+            _ => "",
         };
-        let advice = if kind == "lossy" {
-            " with accept_loss=True"
-        } else {
-            ""
-        };
+        let kind = format!("{:?}", error.kind());
         let arguments = (
             format!("{error}{advice}"),
             kind,

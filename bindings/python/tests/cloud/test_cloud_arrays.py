@@ -151,7 +151,7 @@ def test_damage_names_its_place(tmp_path):
     with pytest.raises(cloud.CloudError) as raised:
         cloud.decode(data)
     error = pickle.loads(pickle.dumps(raised.value))
-    assert error.kind == "checksum" and error.chunk > 0 and error.offset <= len(data) // 2
+    assert error.kind == "Checksum" and error.chunk > 0 and error.offset <= len(data) // 2
     with pytest.raises(FileNotFoundError, match=r"absent\.sec"):
         cloud.read(tmp_path / "absent.sec")
 

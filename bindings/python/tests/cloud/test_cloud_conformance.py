@@ -40,5 +40,4 @@ def test_a_file_decodes_and_regenerates(case):
 def test_damage_is_named_and_placed(case):
     with pytest.raises(cloud.CloudError) as raised:
         cloud.verify(bytes.fromhex(case["hex"]))
-    kind = raised.value.kind.title().replace("_", "")
-    assert {"kind": kind, "offset": raised.value.offset} == case["error"]
+    assert {"kind": raised.value.kind, "offset": raised.value.offset} == case["error"]

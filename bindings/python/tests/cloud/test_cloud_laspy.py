@@ -68,7 +68,7 @@ def test_floats_go_to_las_only_if_they_fit_or_the_loss_is_accepted():
     points = cloud.Cloud(np.random.default_rng(1).uniform(0, 9, (50, 3)))
     with pytest.raises(cloud.CloudError) as raised:
         cloud.to_laspy(points)
-    assert raised.value.kind == "lossy"
+    assert raised.value.kind == "Lossy"
     with pytest.warns(UserWarning, match="rounded"):
         assert np.allclose(cloud.to_laspy(points, accept_loss=True).xyz, points.xyz, atol=1e-3)
 

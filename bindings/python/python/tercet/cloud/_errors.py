@@ -1,8 +1,8 @@
 class CloudError(ValueError):
     """A cloud cannot be read or written. Trouble with the file itself is an `OSError`.
 
-    `kind` is `invalid_input`, `wrong_format`, `unsupported`, `truncated`, `checksum`, `corrupt`,
-    `limit` or `lossy`. `chunk` and `offset` (in bytes) give the place, where it is known.
+    `kind` is `InvalidInput`, `WrongFormat`, `Unsupported`, `Truncated`, `Checksum`, `Corrupt`,
+    `Limit` or `Lossy`. `chunk` and `offset` (in bytes) give the place, where it is known.
     """
 
     __module__ = "tercet.cloud"
@@ -10,7 +10,7 @@ class CloudError(ValueError):
     def __init__(
         self,
         message: str,
-        kind: str = "invalid_input",
+        kind: str = "InvalidInput",
         chunk: int | None = None,
         offset: int | None = None,
     ) -> None:
