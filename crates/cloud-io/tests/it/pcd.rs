@@ -51,6 +51,37 @@ fn an_organised_frame_comes_back_through_sec_and_every_encoding() {
 }
 
 #[test]
+fn intensity_is_never_dropped() {
+    let (schema, points) = read(chain(FRAME, &["pcd", "sec"]), "sec");
+    let intensity = &points.columns[schema.find("intensity").unwrap()];
+    assert_eq!(*intensity, Values::from(vec![0.5f32, 12.0, 13.0, 14.0]));
+}
+
+#[test]
+fn a_depth_frame_of_noise_and_holes_does_not_grow() {
+    let (mut schema, mut points) = noise(640 * 480, &[]);
+    schema.width = Some(640);
+    for axis in &mut points.xyz {
+        let Values::F32(numbers) = axis else {
+            unreachable!()
+        };
+        numbers
+            .iter_mut()
+            .step_by(97)
+            .for_each(|number| *number = f32::NAN);
+    }
+    let pcd = write(&schema, &points, "pcd-binary").unwrap();
+    let sec = chain(&pcd, &["pcd", "sec"]);
+    assert!(
+        sec.len() <= pcd.len() + pcd.len() / 100,
+        "{} from {}",
+        sec.len(),
+        pcd.len()
+    );
+    assert!(chain(sec, &["sec", "pcd"]) == pcd);
+}
+
+#[test]
 fn every_type_keeps_every_bit_across_batches() {
     for count in [0, 1, 50_000] {
         let (schema, points) = noise(count, &Type::ALL);

@@ -228,6 +228,15 @@ fn curvature_is_stored_and_offered_as_normals() {
 }
 
 #[test]
+fn a_cloud_is_drawn_alike_from_each_format() {
+    let scratch = with_sample();
+    cloud(&scratch, "preview scan.las -o las.png").exits(0);
+    cloud(&scratch, "preview scan.sec -o sec.png").exits(0);
+    let picture = scratch.read("sec.png");
+    assert!(picture.starts_with(b"\x89PNG") && picture == scratch.read("las.png"));
+}
+
+#[test]
 fn mistakes_are_named() {
     let scratch = with_sample();
     cloud(&scratch, "encode scan.las -o out.laz").refuses(&["use decode"]);
