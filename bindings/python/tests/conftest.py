@@ -1,9 +1,15 @@
+import signal
 from pathlib import Path
 
 import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 SHARED = REPOSITORY.parent / "shared"
+
+
+def pytest_configure():
+    # A shell starts a background job with Ctrl-C ignored, and some tests wait for it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_report_header():
