@@ -68,6 +68,16 @@ pub(crate) fn plan_window(
     chunks
 }
 
+/// Cuts rows `0..count` into chunks of consecutive rows, whatever their places.
+pub(crate) fn plan_in_order(count: usize, chunk_points: usize) -> Vec<Positions> {
+    let chunk = |start: usize| {
+        let mut positions = Positions::default();
+        positions.push(start as u32, chunk_points.min(count - start) as u32);
+        positions
+    };
+    (0..count).step_by(chunk_points).map(chunk).collect()
+}
+
 /// A grid over the bulk of a window. Outliers fall into its outermost cells.
 struct Grid<'a> {
     axes: Vec<GridAxis<'a>>,

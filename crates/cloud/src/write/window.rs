@@ -6,13 +6,16 @@ use std::ops::Range;
 use crate::codec::{ChunkEncoder, Settings};
 use crate::container::chunk::{Chunk, ChunkHeader, Place, PointChunk};
 use crate::extent::Extent;
-use crate::plan::{Strided, plan_window};
+use crate::plan::{Strided, plan_in_order, plan_window};
 use crate::positions::Positions;
 use crate::precision::Coarsening;
 use crate::{
     Batch, Bounds, Points, Profile, Result, Role, Run, Schema, Summary, WriteOptions, parallel,
     records,
 };
+
+/// About what a stream takes beyond its numbers, which is framing rather than growth.
+const STREAM_HEAD_BYTES: usize = 16;
 
 /// The rows of a batch that make up one window.
 pub(super) struct Window<'a> {
@@ -120,6 +123,29 @@ impl WindowEncoder {
             self.options.chunk_points,
             !self.profile.any_order,
         );
+        let chunks = self.encode_plan(window, &plan, before, scratch)?;
+        let size = |chunks: &[PointChunk]| chunks.iter().map(|c| c.streams().len()).sum::<usize>();
+        let raw = window.rows.len() * self.stored.point_size();
+        let stream_heads = plan.len() * STREAM_HEAD_BYTES * (3 + self.stored.columns.len());
+        if plan.len() < 2 || size(&chunks) <= raw + raw / 200 + stream_heads {
+            return Ok(chunks);
+        }
+        // Noise: grouping it by place saves less than recording its order costs.
+        let plan = plan_in_order(window.rows.len(), self.options.chunk_points);
+        let in_order = self.encode_plan(window, &plan, before, scratch)?;
+        Ok(std::cmp::min_by_key(chunks, in_order, |chunks| {
+            size(chunks)
+        }))
+    }
+
+    fn encode_plan(
+        &self,
+        window: &Window,
+        plan: &[Positions],
+        before: &Summary,
+        scratch: &mut Vec<Scratch>,
+    ) -> Result<Vec<PointChunk>> {
+        let schema = &self.profile.schema;
         let mut next = Place {
             window_start: before.points,
             window_len: window.rows.len(),

@@ -112,6 +112,26 @@ fn any_order_keeps_each_point_whole() {
 }
 
 #[test]
+fn noise_over_many_chunks_grows_by_less_than_a_hundredth() {
+    let grid = Coordinates::Grid {
+        scale: [1.0; 3],
+        offset: [0.0; 3],
+    };
+    for coordinates in [grid, Coordinates::F32, Coordinates::F64] {
+        let schema = Schema::new(coordinates, Vec::new());
+        let (mut points, mut random) = (Points::new(&schema), fastrand::Rng::with_seed(3));
+        points.resize(100_000);
+        points
+            .iter_mut()
+            .for_each(|values| random.fill(values.as_bytes_mut()));
+        let file = encode(&schema, &points, WriteOptions::default()).unwrap();
+        let raw = points.len() * schema.point_size();
+        assert!(file.len() <= raw + raw / 100, "{} from {raw}", file.len());
+        assert!(decode(&file, &ReadOptions::default()).unwrap().1 == points);
+    }
+}
+
+#[test]
 fn noise_of_every_type_and_the_whole_schema_survive() {
     let mut random = fastrand::Rng::with_seed(2);
     let mut schema = Schema::new(
