@@ -165,7 +165,11 @@ def wait_for_sleepers(count):
 
 def test_ctrl_c_cancels_a_slow_query():
     sql = "select id, embedding from items, pg_sleep(600)"
-    code = f"from tercet import semq; semq.encode(semq.Query({URL!r}, {sql!r}))"
+    code = (
+        # A background job inherits SIGINT ignored.
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        f"from tercet import semq; semq.encode(semq.Query({URL!r}, {sql!r}))"
+    )
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as child:
         wait_for_sleepers(1)
         child.send_signal(signal.SIGINT)
