@@ -22,6 +22,9 @@ use std::ffi::OsString;
 
 use pyo3::prelude::*;
 
+#[global_allocator]
+static ALLOCATOR: tercet_files::HugePages = tercet_files::HugePages;
+
 /// Runs the `tercet` command and returns its exit status.
 #[pyfunction]
 fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {

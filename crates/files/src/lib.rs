@@ -1,10 +1,12 @@
-//! File handling shared by the `tercet` command, the bindings and the format readers.
+//! Plumbing shared by the `tercet` command, the bindings and the format readers.
 
+mod allocator;
 mod output;
 pub mod table;
 
 use std::io::Read;
 
+pub use allocator::HugePages;
 pub use output::{OutputFile, refuse_overwriting_input};
 
 /// Reads `source` as UTF-8 text: a byte order mark is dropped, and UTF-16 that has one is
