@@ -66,7 +66,7 @@ def encode(
         # Only the shards that Ray reports are merged, never whatever a lost attempt left behind.
         encoded = dataset.map_batches(encode_block, batch_size=None, batch_format="pyarrow")
         shards = []
-        for row in encoded.iter_rows():
+        for row in encoded.take_all():
             if row["fault"]:
                 raise InvalidInput(row["fault"])
             shards.append(Path(row["shard"]))

@@ -34,14 +34,11 @@ _task = ray.remote(_call)
 
 
 def run_all(function: Callable[..., Result], calls: Iterable[tuple[Any, ...]]) -> list[Result]:
-    """Call `function` with each tuple of arguments on the cluster. The first error stops all."""
+    """Call `function` with each tuple of arguments on the cluster; then raise the first error."""
     pending = [_task.remote(function, *arguments) for arguments in calls]
-    try:
-        return list(ray.get(pending))
-    except BaseException:
-        for task in pending:
-            ray.cancel(task)
-        raise
+    # A failure cancels nothing: Ray 2.61 aborts the driver if a task ends as it is cancelled.
+    ray.wait(pending, num_returns=len(pending), fetch_local=False)
+    return list(ray.get(pending))
 
 
 @contextlib.contextmanager
