@@ -113,10 +113,11 @@ impl Host {
 
 impl Inner {
     pub(super) async fn directory(&self) -> Result<Arc<Directory>, Error> {
-        if let knowledge = lock(&self.knowledge)
-            && knowledge.directory_is_fresh
         {
-            return Ok(Arc::clone(&knowledge.directory));
+            let knowledge = lock(&self.knowledge);
+            if knowledge.directory_is_fresh {
+                return Ok(Arc::clone(&knowledge.directory));
+            }
         }
         let status = self
             .core
