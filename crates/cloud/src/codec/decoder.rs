@@ -10,7 +10,6 @@ use super::{
     numbers,
     placement::Placement,
     pulses,
-    simd::best_level,
     traces::Source,
     tracks::{FIRST_TRACK, GEOMETRY, POSITIONS, Stream, Tracks, read_streams},
 };
@@ -29,7 +28,7 @@ pub(crate) struct ChunkDecoder {
 
 impl Default for ChunkDecoder {
     fn default() -> Self {
-        Self::new(best_level())
+        Self::new(crate::level::current())
     }
 }
 

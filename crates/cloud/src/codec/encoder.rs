@@ -13,7 +13,6 @@ use super::{
     order::{Order, Orderer},
     placement::Placement,
     pulses,
-    simd::best_level,
     tracks::{FIRST_TRACK, GEOMETRY, POSITIONS, Stream, Track, Tracks, write_streams},
 };
 use crate::{Points, Schema, positions::Positions};
@@ -39,7 +38,7 @@ struct Streams {
 
 impl Default for ChunkEncoder {
     fn default() -> Self {
-        Self::new(best_level())
+        Self::new(crate::level::current())
     }
 }
 

@@ -2,20 +2,6 @@
 
 use fearless_simd::{Level, f32x16, i32x16, prelude::*, u32x16};
 
-#[cfg(test)]
-thread_local! {
-    /// Lets a test take whole files through each level.
-    pub(super) static TEST_LEVEL: std::cell::Cell<Level> = std::cell::Cell::new(Level::new());
-}
-
-/// The best SIMD level of this CPU.
-pub(super) fn best_level() -> Level {
-    #[cfg(test)]
-    return TEST_LEVEL.get();
-    #[cfg(not(test))]
-    Level::new()
-}
-
 /// Runs plain loops compiled for the instruction set of `level`, so that they vectorise.
 macro_rules! vectorised {
     ($level:expr, $body:expr) => {

@@ -5,11 +5,11 @@ use std::{fs, io::Cursor, path::PathBuf};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{clouds, clouds::Cloud, levels, reference::Reference};
+use super::{clouds, clouds::Cloud, reference::Reference};
 use crate::{
     Batch, Blob, Curve, Decode, IndexedReader, Points, Query, ReadOptions, Region, Schema,
     WriteOptions, Writer,
-    codec::{ChunkDecoder, simd::TEST_LEVEL},
+    codec::ChunkDecoder,
     container::chunk::{Chunk, PointChunk},
 };
 
@@ -283,9 +283,10 @@ fn conformance_files_regenerate_decode_and_use_every_model() {
     let cases = Vec::from_iter(
         cases.filter_map(|case| Some((fs::read(published(case["file"].as_str()?)).unwrap(), case))),
     );
-    for level in levels() {
-        println!("checking {level:?}");
-        TEST_LEVEL.set(level);
+    // The best comes last, for the other tests of this process.
+    for (level, _) in crate::level::available().into_iter().rev() {
+        println!("checking {level}");
+        crate::hold_simd(level).unwrap();
         for (name, bytes) in generate() {
             assert!(
                 fs::read(published(&name)).unwrap() == bytes,
@@ -294,6 +295,8 @@ fn conformance_files_regenerate_decode_and_use_every_model() {
         }
         cases.iter().for_each(|(file, case)| check_case(case, file));
     }
+
+    assert!(crate::hold_simd("mmx").is_err());
 
     let mut reference = Reference::default();
     cases

@@ -11,19 +11,7 @@ use crate::{ErrorKind, Points, positions::Positions};
 
 /// Every SIMD level that this CPU has.
 fn levels() -> Vec<Level> {
-    let best = Level::new();
-    #[cfg(target_arch = "x86_64")]
-    let lower = [
-        best.as_avx2().map(Level::Avx2),
-        best.as_sse4_2().map(Level::Sse4_2),
-        best.as_sse2().map(Level::Sse2),
-    ];
-    #[cfg(not(target_arch = "x86_64"))]
-    let lower = [None];
-    [best]
-        .into_iter()
-        .chain(lower.into_iter().flatten())
-        .collect()
+    Vec::from_iter(crate::level::available().iter().map(|&(_, level)| level))
 }
 
 /// How many rounds a seeded test runs. `TERCET_FUZZ_ROUNDS` makes it a long run.
