@@ -5,6 +5,7 @@ use std::path::Path;
 use atomic_write_file::AtomicWriteFile;
 
 const BUFFER_BYTES: usize = 256 << 10;
+const WRITEBACK_BYTES: usize = 8 << 20;
 
 /// A buffered file that appears at its path, whole, only when it is committed.
 ///
@@ -29,7 +30,8 @@ pub struct OutputFile(BufWriter<Target>);
 
 #[derive(Debug)]
 enum Target {
-    Replacement(AtomicWriteFile),
+    /// With the bytes written since the disk was last told to start.
+    Replacement(AtomicWriteFile, usize),
     Special(File),
 }
 
@@ -39,23 +41,23 @@ impl OutputFile {
         let path = path.as_ref();
         let target = match fs::metadata(path) {
             Ok(found) if found.is_file() => {
-                Target::Replacement(AtomicWriteFile::open(fs::canonicalize(path)?)?)
+                Target::Replacement(AtomicWriteFile::open(fs::canonicalize(path)?)?, 0)
             }
             Ok(_) => Target::Special(File::options().write(true).open(path)?),
-            Err(_) => Target::Replacement(AtomicWriteFile::open(path)?),
+            Err(_) => Target::Replacement(AtomicWriteFile::open(path)?, 0),
         };
         Ok(Self(BufWriter::with_capacity(BUFFER_BYTES, target)))
     }
 
     /// Whether [`Seek`] works: it does not on a device or a named pipe.
     pub fn is_seekable(&self) -> bool {
-        matches!(self.0.get_ref(), Target::Replacement(_))
+        matches!(self.0.get_ref(), Target::Replacement(..))
     }
 
     /// Syncs the file and renames it into place. Dropping the file instead discards it.
     pub fn commit(self) -> io::Result<()> {
         match self.0.into_inner().map_err(IntoInnerError::into_error)? {
-            Target::Replacement(file) => file.commit(),
+            Target::Replacement(file, _) => file.commit(),
             Target::Special(_) => Ok(()),
         }
     }
@@ -85,7 +87,7 @@ impl Seek for OutputFile {
 impl Target {
     fn file(&mut self) -> &mut File {
         match self {
-            Self::Replacement(file) => file,
+            Self::Replacement(file, _) => file,
             Self::Special(file) => file,
         }
     }
@@ -93,11 +95,32 @@ impl Target {
 
 impl Write for Target {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file().write(bytes)
+        let Self::Replacement(file, waiting) = self else {
+            return self.file().write(bytes);
+        };
+        let count = file.write(&bytes[..bytes.len().min(WRITEBACK_BYTES)])?;
+        *waiting += count;
+        if *waiting >= WRITEBACK_BYTES {
+            *waiting = 0;
+            start_writeback(file);
+        }
+        Ok(count)
     }
 
     fn flush(&mut self) -> io::Result<()> {
         self.file().flush()
+    }
+}
+
+/// Lets the disk work while we do, so that the sync in `commit` has little left. That sync also
+/// reports any failure.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+fn start_writeback(file: &File) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call takes no pointers, and the descriptor is open.
+    unsafe {
+        use std::os::fd::AsRawFd;
+        libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE);
     }
 }
 
@@ -166,6 +189,15 @@ mod tests {
         assert!(link.is_symlink());
         assert_eq!(fs::read(&real).unwrap(), b"new");
         assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    }
+
+    #[test]
+    fn a_write_longer_than_a_writeback_arrives_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        let bytes = Vec::from_iter((0..251).cycle().take(2 * WRITEBACK_BYTES + 1));
+        write(&path, &bytes).commit().unwrap();
+        assert!(fs::read(&path).unwrap() == bytes);
     }
 
     #[test]
