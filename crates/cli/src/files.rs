@@ -83,6 +83,13 @@ impl Output {
         &self.name
     }
 
+    /// Writes the last of the output, and finishes.
+    pub fn finish_with(mut self, bytes: impl AsRef<[u8]>) -> Result<()> {
+        let written = self.write_all(bytes.as_ref());
+        written.with_context(|| self.name.clone())?;
+        self.finish()
+    }
+
     pub fn finish(mut self) -> Result<()> {
         let written = self.flush().and_then(|()| match self.sink {
             Sink::File(file) => file.commit(),

@@ -1,6 +1,5 @@
 //! `tercet cloud preview`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -55,7 +54,7 @@ pub fn run(
         "{}: a preview is a PNG picture; name it .png",
         output.display()
     );
-    let mut file = files::Output::create(&output, [&input])?;
+    let file = files::Output::create(&output, [&input])?;
     let bar = terminal::progress(None, "points");
     let preview = Preview {
         view,
@@ -68,6 +67,5 @@ pub fn run(
         Ok(())
     })?;
     drop(bar);
-    file.write_all(&picture.to_png()?)?;
-    file.finish()
+    file.finish_with(picture.to_png()?)
 }

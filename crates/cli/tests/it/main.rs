@@ -8,6 +8,13 @@
 
 #[cfg(feature = "cloud")]
 mod cloud;
+#[cfg(all(
+    target_os = "linux",
+    feature = "semq",
+    feature = "cloud",
+    feature = "secs"
+))]
+mod failed_writes;
 mod habits;
 #[cfg(feature = "secs")]
 mod secs;
