@@ -146,24 +146,21 @@ impl Estimator {
         }
         let mut tensors = vec![[0; 6]; points.len()];
         let jobs = tensors.chunks_mut(JOB_POINTS).enumerate();
-        let shrunk = parallel::map(
-            &mut vec![Nearest::new(self.count); self.threads],
-            jobs,
-            |nearest, (job, tensors)| {
-                let mut shrunk = 0;
-                for (row, indices) in (job * JOB_POINTS..).zip(tensors) {
-                    let point = points.xyz.each_ref().map(|axis| axis.get_f64(row));
-                    if point.iter().all(|n| n.is_finite()) {
-                        let tensor = covariance(self.tree.nearest(point, nearest));
-                        // Shrinking a tensor that overflows keeps its normal and its curvature.
-                        let step = self.step.max(trace(tensor) / f64::from(i32::MAX));
-                        shrunk += u64::from(step > self.step);
-                        *indices = tensor.map(|term| (term / step + 0.5_f64.copysign(term)) as i32);
-                    }
+        let shrunk = parallel::map(&mut vec![(); self.threads], jobs, |(), (job, tensors)| {
+            // Made by its own thread: side by side, the searches would share cache lines.
+            let (nearest, mut shrunk) = (&mut Nearest::new(self.count), 0);
+            for (row, indices) in (job * JOB_POINTS..).zip(tensors) {
+                let point = points.xyz.each_ref().map(|axis| axis.get_f64(row));
+                if point.iter().all(|n| n.is_finite()) {
+                    let tensor = covariance(self.tree.nearest(point, nearest));
+                    // Shrinking a tensor that overflows keeps its normal and its curvature.
+                    let step = self.step.max(trace(tensor) / f64::from(i32::MAX));
+                    shrunk += u64::from(step > self.step);
+                    *indices = tensor.map(|term| (term / step + 0.5_f64.copysign(term)) as i32);
                 }
-                Ok(shrunk)
-            },
-        )?;
+            }
+            Ok(shrunk)
+        })?;
         self.shrunk += shrunk.iter().sum::<u64>();
         Ok((0..6)
             .map(|term| {

@@ -191,7 +191,6 @@ fn lesser(a: f64, b: f64) -> f64 {
 }
 
 /// The state of a search, kept from one to the next.
-#[derive(Clone)]
 pub(super) struct Nearest {
     /// The least squared distances so far, ascending; one for each point that is wanted.
     distances: Vec<f64>,
