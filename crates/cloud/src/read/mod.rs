@@ -68,6 +68,9 @@ pub trait Decode {
 }
 
 /// Decodes a whole file in memory, or the part of it that `options` ask for.
+///
+/// A few kilobytes may stand for gigabytes of equal points. For a file from a stranger, check
+/// [`IndexedReader::summary`] first, or take one [`Decode::read`] at a time.
 pub fn decode(file: &[u8], options: &ReadOptions) -> Result<(Schema, Points)> {
     fn collect(mut reader: impl Decode) -> Result<(Schema, Points)> {
         let mut points = Points::new(reader.schema());

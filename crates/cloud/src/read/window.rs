@@ -12,6 +12,9 @@ use crate::positions::Coverage;
 use crate::query::Filter;
 use crate::{Bounds, Error, Interval, Points, Profile, Result, Role, Run, Schema};
 
+/// Between windows, only one thread keeps buffers for a chunk of more bytes than this.
+const LARGE_CHUNK_BYTES: usize = 32 << 20;
+
 /// What is wanted of every chunk.
 struct Request {
     profile: Profile,
@@ -26,7 +29,8 @@ struct Request {
     check_extents: bool,
 }
 
-/// One thread's buffers.
+/// One thread's buffers. The columns pass from `stored` to `whole` to `picked` by swapping, and
+/// back again, so that every chunk reuses the memory that is in the cache.
 struct Scratch {
     decoder: ChunkDecoder,
     stored: Points,
@@ -47,6 +51,7 @@ pub(super) struct WindowDecoder {
     request: Request,
     threads: usize,
     scratch: Vec<Scratch>,
+    scratch_is_large: bool,
 }
 
 impl WindowDecoder {
@@ -91,6 +96,7 @@ impl WindowDecoder {
             request,
             threads: options.threads,
             scratch: Vec::new(),
+            scratch_is_large: false,
         })
     }
 
@@ -139,7 +145,7 @@ impl WindowDecoder {
         if self.is_filtered() || chunks.iter().map(PointChunk::len).sum::<usize>() != window_len {
             return self.decode_some(chunks, target, |_, error| Err(error));
         }
-        self.provide_scratch(chunks.len());
+        self.provide_scratch(chunks);
         target.grow(window_len);
         let (seen, target) = (Mutex::new(Coverage::new(window_len)), Mutex::new(target));
         let request = &self.request;
@@ -149,6 +155,7 @@ impl WindowDecoder {
                 .map_err(|error| chunk.chunk.blame(error))?;
             request.pick(scratch);
             lock(&target).place(&scratch.picked, &scratch.runs, window_len);
+            request.give_back(scratch);
             Ok(())
         })?;
         Ok(window_len)
@@ -162,12 +169,14 @@ impl WindowDecoder {
         mut on_error: impl FnMut(&PointChunk, Error) -> Result<()>,
     ) -> Result<usize> {
         let seen = Mutex::new(Coverage::new(window_len(chunks)?.unwrap_or(0)));
-        self.provide_scratch(chunks.len());
+        self.provide_scratch(chunks);
         let request = &self.request;
         let outcomes = parallel::map(&mut self.scratch, chunks.iter(), |scratch, chunk| {
-            Ok(request
-                .decode(chunk, &seen, scratch)
-                .map(|()| request.select(scratch)))
+            Ok(request.decode(chunk, &seen, scratch).map(|()| {
+                let selection = request.select(scratch);
+                request.give_back(scratch);
+                selection
+            }))
         })?;
         let mut selections = Vec::new();
         for (chunk, outcome) in chunks.iter().zip(outcomes) {
@@ -184,14 +193,19 @@ impl WindowDecoder {
         Ok(count)
     }
 
-    fn provide_scratch(&mut self, jobs: usize) {
+    fn provide_scratch(&mut self, chunks: &[PointChunk]) {
+        let longest = chunks.iter().map(PointChunk::len).max().unwrap_or(0);
+        let is_large = longest * self.request.stored.point_size() > LARGE_CHUNK_BYTES;
+        if std::mem::replace(&mut self.scratch_is_large, is_large) {
+            self.scratch.truncate(1);
+        }
         let Request {
             profile,
             stored,
             schema,
             ..
         } = &self.request;
-        parallel::provide(&mut self.scratch, self.threads, jobs, || Scratch {
+        parallel::provide(&mut self.scratch, self.threads, chunks.len(), || Scratch {
             decoder: ChunkDecoder::default(),
             stored: Points::new(stored),
             whole: Points::new(&profile.schema),
@@ -241,21 +255,30 @@ impl Request {
                 ));
             }
         }
-        match self.profile.snapping() {
-            Some(snapping) => snapping.restore(stored, &mut whole.xyz)?,
-            None => swap(&mut stored.xyz, &mut whole.xyz),
+        if let Some(snapping) = self.profile.snapping() {
+            snapping.restore(stored, &mut whole.xyz)?;
         }
-        whole
-            .columns
-            .iter_mut()
-            .zip(&mut stored.columns)
-            .for_each(|(a, b)| swap(a, b));
+        self.swap_stored(stored, whole);
         if self.check_extents && Extent::of(whole, &self.profile.schema) != chunk.extent {
             return Err(Error::corrupt(
                 "the chunk's box or time range is not that of its points",
             ));
         }
         Ok(())
+    }
+
+    fn swap_stored(&self, stored: &mut Points, whole: &mut Points) {
+        if self.profile.snapping().is_none() {
+            swap(&mut stored.xyz, &mut whole.xyz);
+        }
+        let shared = whole.columns.len();
+        whole.columns.swap_with_slice(&mut stored.columns[..shared]);
+    }
+
+    /// Undoes the swaps of [`decode`](Self::decode) and [`pick`](Self::pick).
+    fn give_back(&self, scratch: &mut Scratch) {
+        self.pick(scratch);
+        self.swap_stored(&mut scratch.stored, &mut scratch.whole);
     }
 
     /// Moves the wanted columns of `scratch.whole` to `scratch.picked`.
