@@ -82,7 +82,7 @@ impl Error {
 
     /// Names the chunk at fault, unless one is named already.
     #[must_use]
-    pub fn in_chunk(mut self, chunk: u32) -> Self {
+    pub(crate) fn in_chunk(mut self, chunk: u32) -> Self {
         self.0.chunk.get_or_insert(chunk);
         self
     }

@@ -40,7 +40,7 @@ impl Interval {
     }
 
     /// Whether the two ranges share a number.
-    pub fn meets(self, other: Self) -> bool {
+    pub(crate) fn meets(self, other: Self) -> bool {
         !self.is_empty() && !other.is_empty() && self.min <= other.max && other.min <= self.max
     }
 

@@ -23,24 +23,24 @@ impl Run {
 
 /// The rows of a window that one chunk holds, in ascending order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Positions {
+pub(crate) struct Positions {
     runs: Vec<Run>,
     len: usize,
 }
 
 impl Positions {
     /// The rows, as runs that do not touch.
-    pub fn runs(&self) -> &[Run] {
+    pub(crate) fn runs(&self) -> &[Run] {
         &self.runs
     }
 
     /// How many rows there are.
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.len
     }
 
     /// One past the last row.
-    pub fn end(&self) -> usize {
+    pub(crate) fn end(&self) -> usize {
         self.runs.last().map_or(0, |run| run.rows().end)
     }
 

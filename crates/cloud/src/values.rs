@@ -135,7 +135,7 @@ impl fmt::Display for Type {
 
 /// A column seen as unsigned words, for code that cares only about width.
 #[derive(Clone, Copy, Debug)]
-pub enum Bits<'a> {
+pub(crate) enum Bits<'a> {
     /// One byte each.
     W8(&'a [u8]),
     /// Two bytes each.
@@ -148,7 +148,7 @@ pub enum Bits<'a> {
 
 /// The mutable form of [`Bits`].
 #[derive(Debug)]
-pub enum BitsMut<'a> {
+pub(crate) enum BitsMut<'a> {
     /// One byte each.
     W8(&'a mut [u8]),
     /// Two bytes each.
@@ -205,7 +205,7 @@ impl Values {
     }
 
     /// The numbers' bit patterns.
-    pub fn bits(&self) -> Bits<'_> {
+    pub(crate) fn bits(&self) -> Bits<'_> {
         with_values!(self, numbers => match self.kind().size() {
             1 => Bits::W8(cast_slice(numbers)),
             2 => Bits::W16(cast_slice(numbers)),
@@ -215,7 +215,7 @@ impl Values {
     }
 
     /// The numbers' bit patterns, mutably.
-    pub fn bits_mut(&mut self) -> BitsMut<'_> {
+    pub(crate) fn bits_mut(&mut self) -> BitsMut<'_> {
         let size = self.kind().size();
         with_values!(self, numbers => match size {
             1 => BitsMut::W8(cast_slice_mut(numbers)),

@@ -3,7 +3,10 @@
 use fearless_simd::Level;
 
 use super::simd::{map, update, vectorised};
-use crate::{Bits, BitsMut, Type, Values};
+use crate::{
+    Type, Values,
+    values::{Bits, BitsMut},
+};
 
 /// The order-preserving map between a type's bit patterns and unsigned numbers.
 #[derive(Clone, Copy, Debug)]
