@@ -36,7 +36,7 @@ pub use read::{
 };
 pub use records::Batch;
 pub use schema::{BitField, Column, Coordinates, Curve, Origin, Role, Scaling, Schema};
-pub use values::{Bits, BitsMut, Scalar, Type, Values};
+pub use values::{Scalar, Type, Values};
 pub use write::{WriteOptions, Writer, encode};
 
 /// The most points that a chunk may hold.
@@ -45,5 +45,7 @@ pub const MAX_CHUNK_POINTS: usize = 1 << 16;
 pub const MAX_WINDOW_POINTS: usize = 1 << 24;
 /// The most bytes that a window's points may take, uncompressed.
 pub const MAX_WINDOW_BYTES: usize = 256 << 20;
+/// The most bytes that a window's chunks may take in a file, and likewise any other chunk.
+const MAX_STORED_BYTES: u64 = 1 << 30;
 /// The most columns that a schema may have, besides the coordinates.
 pub const MAX_COLUMNS: usize = 1024;

@@ -1,5 +1,7 @@
 //! The framing of chunks, and the fields that open their payloads.
 
+use std::ops::Range;
+
 use super::bytes::{Fields, Put, check, truncated};
 use super::profile::Profile;
 use crate::codec::Coding;
@@ -15,6 +17,7 @@ const GUARDED_BYTES: usize = 56;
 pub(crate) const HEAD_BYTES: usize = HEADER_BYTES + 4;
 /// The most bytes that one blob chunk may unpack to.
 pub(crate) const MAX_BLOB_PIECE: usize = 1 << 20;
+pub(crate) const MAX_BLOB_NAME: usize = 255;
 
 const CODEC_FLAGS: u16 = 0xff;
 const KIND_SHIFT: u16 = 8;
@@ -180,6 +183,11 @@ impl Chunk {
     /// What follows the header and its checksum.
     pub fn content(&self) -> &[u8] {
         &self.bytes[HEAD_BYTES..]
+    }
+
+    /// Where in the file the chunk lies.
+    pub fn span(&self) -> Range<u64> {
+        self.offset..self.offset + self.header.len
     }
 
     /// Names this chunk as the place of `error`.
@@ -371,6 +379,9 @@ impl Blob {
             by_row: fields.flag()?,
             bytes: fields.packed(MAX_BLOB_PIECE)?,
         };
+        if blob.name.len() > MAX_BLOB_NAME {
+            return Err(fields.fault("has a name of more than 255 bytes"));
+        }
         fields.finish()?;
         Ok((number, blob))
     }

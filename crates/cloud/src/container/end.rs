@@ -2,7 +2,7 @@
 
 use super::bytes::{Fields, Put, checked};
 use super::chunk::{Chunk, HEAD_BYTES, Kind};
-use super::index::{BLOB, ChunkInfo, FRAME_END, Index, Part, Summary, WINDOW, span};
+use super::index::{BLOB, ChunkInfo, FRAME_END, Index, Part, Summary, WINDOW};
 use super::profile::Profile;
 use crate::{Error, Interval, MAX_CHUNK_POINTS, Result};
 
@@ -11,7 +11,7 @@ pub(crate) struct End<'a> {
     chunk: &'a Chunk,
     pub profile: Profile,
     /// What `Tally::end_fields` wrote.
-    pub fields: &'a [u8],
+    fields: &'a [u8],
 }
 
 impl<'a> End<'a> {
@@ -22,14 +22,21 @@ impl<'a> End<'a> {
         bytes
     }
 
+    /// The copy of the schema, and the fields after it.
+    pub fn content(chunk: &'a Chunk) -> Result<&'a [u8]> {
+        match chunk.content().split_last_chunk() {
+            Some((content, &len))
+                if chunk.header.kind == Kind::End
+                    && u64::from(u32::from_le_bytes(len)) == chunk.header.len =>
+            {
+                Ok(content)
+            }
+            _ => Err(Error::corrupt("the end chunk does not end with its length")),
+        }
+    }
+
     pub fn parse(chunk: &'a Chunk) -> Result<Self> {
-        let content = chunk.content().split_last_chunk().filter(|(_, len)| {
-            chunk.header.kind == Kind::End
-                && u64::from(u32::from_le_bytes(**len)) == chunk.header.len
-        });
-        let (content, _) =
-            content.ok_or_else(|| Error::corrupt("the end chunk does not end with its length"))?;
-        let mut fields = Fields::new(content, "end chunk");
+        let mut fields = Fields::new(Self::content(chunk)?, "end chunk");
         Ok(Self {
             chunk,
             profile: Profile::parse(&mut fields)?,
@@ -65,7 +72,7 @@ impl<'a> End<'a> {
     /// The totals and the index, given the table of contents that follows this chunk.
     pub fn index(&self, toc: &[u8]) -> Result<(Summary, Index)> {
         let toc =
-            checked(toc, "table of contents").map_err(|error| error.at(span(self.chunk).end))?;
+            checked(toc, "table of contents").map_err(|error| error.at(self.chunk.span().end))?;
         let mut toc = Fields::new(toc, "table of contents");
         let (summary, mut fields) = self.summary()?;
         let (mut index, mut reached) = (Index::default(), 0);
@@ -80,6 +87,10 @@ impl<'a> End<'a> {
             ))),
         };
         while !fields.rest().is_empty() {
+            // A part takes one byte here, but dozens in memory.
+            if index.parts.len() as u64 >= self.chunk.offset / HEAD_BYTES as u64 {
+                return Err(fields.fault("lists more parts than the file has room for"));
+            }
             let part = match fields.choice(&[WINDOW, BLOB, FRAME_END], "part")? {
                 WINDOW => {
                     let first = index.chunks.len();

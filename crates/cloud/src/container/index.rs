@@ -6,11 +6,11 @@
 use std::ops::Range;
 
 use super::bytes::Put;
-use super::chunk::{Blob, Chunk, ChunkHeader, Kind, Place, PointChunk};
+use super::chunk::{Blob, ChunkHeader, Kind, Place, PointChunk};
 use super::header::bit_depth;
 use super::profile::Profile;
 use crate::extent::Extent;
-use crate::{Bounds, Error, ErrorKind, Interval, Result, Schema, codec};
+use crate::{Bounds, Error, ErrorKind, Interval, MAX_STORED_BYTES, Result, Schema, codec};
 
 pub(crate) const TOC_ENTRY_BYTES: u64 = 36;
 
@@ -91,6 +91,8 @@ pub(crate) struct Tally {
     extent: Extent,
     /// Where the next chunk must belong, if a window is unfinished.
     open_window: Option<Place>,
+    /// The bytes of the unfinished window's chunks.
+    open_bytes: u64,
 }
 
 impl Tally {
@@ -114,6 +116,7 @@ impl Tally {
             index: indexed.then(Index::default),
             extent: Extent::EMPTY,
             open_window: None,
+            open_bytes: 0,
         }
     }
 
@@ -129,6 +132,14 @@ impl Tally {
             return Err(Error::corrupt(
                 "the window before this chunk is missing points",
             ));
+        }
+        // A reader holds a window's chunks, and a stream could send them without end.
+        if self.open_bytes + header.len > MAX_STORED_BYTES {
+            let message = match header.kind {
+                Kind::Points => "a window's chunks pass 1 GiB: it is cut into too many",
+                _ => "a chunk passes 1 GiB",
+            };
+            return Err(Error::new(ErrorKind::Limit, message));
         }
         Ok(())
     }
@@ -180,13 +191,17 @@ impl Tally {
             ..place
         });
 
+        self.open_bytes = self
+            .open_window
+            .map_or(0, |_| self.open_bytes + chunk.chunk.header.len);
+
         if let Some(Index { chunks, parts }) = &mut self.index {
             match parts.last_mut() {
                 Some(Part::Window(window)) if place.before > 0 => window.end += 1,
                 _ => parts.push(Part::Window(chunks.len()..chunks.len() + 1)),
             }
             chunks.push(ChunkInfo {
-                bytes: span(&chunk.chunk),
+                bytes: chunk.chunk.span(),
                 points: chunk.chunk.header.points,
                 bounds: chunk.extent.bounds(coordinates).map(round_outward),
                 time: chunk.extent.time,
@@ -284,10 +299,6 @@ impl Tally {
         }
         bytes
     }
-}
-
-pub(crate) fn span(chunk: &Chunk) -> Range<u64> {
-    chunk.offset..chunk.offset + chunk.header.len
 }
 
 fn round_outward(range: Interval) -> Interval {

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::range::Blocks;
-use super::scan::{read_chunk, read_header, read_schema};
+use super::scan::{SCHEMA_FRAME_BYTES, read_chunk, read_header, read_schema};
 use super::window::WindowDecoder;
 use super::{Decode, Event, RangeSource, ReadOptions, Target};
 use crate::container::bytes::checked;
 use crate::container::chunk::{Chunk, ChunkHeader, HEAD_BYTES, Kind, PointChunk};
 use crate::container::end::End;
 use crate::container::header::{HEADER_BYTES, Header};
-use crate::container::index::{TOC_ENTRY_BYTES, span};
+use crate::container::index::TOC_ENTRY_BYTES;
 use crate::{Blob, Error, ErrorKind, Profile, Result, Schema};
 
 /// A stretch of a file that could not be used.
@@ -82,7 +82,8 @@ impl<S: RangeSource> Salvage<S> {
             Some(header) if !header.has_schema() => {
                 header.bare_profile().map(|profile| (profile, 0))
             }
-            _ => read_schema(&mut input),
+            _ => read_schema(&mut input)
+                .map(|(profile, packed)| (profile, packed.len() as u64 + SCHEMA_FRAME_BYTES)),
         };
         let (profile, offset) = match front {
             Ok((profile, len)) => (profile, start + len),
@@ -139,9 +140,9 @@ impl<S: RangeSource> Salvage<S> {
         while self.held.is_none() && !self.ended {
             let start = self.offset;
             self.input.move_to(start);
-            let error = match read_chunk(&mut self.input, start) {
+            let error = match read_chunk(&mut self.input, start, |_| Ok(())) {
                 Ok(chunk) if chunk.header.id >= self.next_id => {
-                    self.offset = span(&chunk).end;
+                    self.offset = chunk.span().end;
                     self.losses.lose_chunks(self.next_id..chunk.header.id);
                     self.next_id = chunk
                         .header
@@ -174,7 +175,7 @@ impl<S: RangeSource> Salvage<S> {
     fn read_window(&mut self, first: Chunk, target: &mut dyn Target) -> Result<usize> {
         let (mut chunks, mut next) = (Vec::<PointChunk>::new(), Some(first));
         while let Some(chunk) = next.take_if(|chunk| chunk.header.kind == Kind::Points) {
-            let (id, bytes) = (chunk.header.id, span(&chunk));
+            let (id, bytes) = (chunk.header.id, chunk.span());
             match survive(
                 PointChunk::new(chunk, self.profile()),
                 bytes,
@@ -196,7 +197,7 @@ impl<S: RangeSource> Salvage<S> {
             let id = chunk.chunk.header.id;
             self.losses.lose_chunks(id..id.saturating_add(1));
             self.losses.damage.push(Damage {
-                bytes: span(&chunk.chunk),
+                bytes: chunk.chunk.span(),
                 error,
             });
             Ok(())
@@ -207,7 +208,7 @@ impl<S: RangeSource> Salvage<S> {
 
     fn read_blob(&mut self, chunk: &Chunk) -> Result<Option<Blob>> {
         let parsed = Blob::parse(chunk).map_err(|error| chunk.blame(error));
-        let blob = survive(parsed, span(chunk), &mut self.losses)?
+        let blob = survive(parsed, chunk.span(), &mut self.losses)?
             .filter(|(number, _)| *number == self.blob_pieces);
         if blob.is_some() {
             self.blob_pieces += 1;
@@ -225,7 +226,7 @@ impl<S: RangeSource> Salvage<S> {
         let summary = End::parse(chunk)
             .and_then(|end| Ok(end.summary()?.0))
             .map_err(|error| chunk.blame(error));
-        if let Some(summary) = survive(summary, span(chunk), &mut self.losses)? {
+        if let Some(summary) = survive(summary, chunk.span(), &mut self.losses)? {
             self.losses.total_points = Some(summary.points);
             self.losses.blobs |= summary.blob_bytes != self.blob_bytes;
         }
@@ -312,11 +313,11 @@ fn find_schema_copy(
 ) -> Result<Option<Profile>> {
     while offset < input.size {
         input.move_to(offset);
-        let next = match read_chunk(input, offset) {
+        let next = match read_chunk(input, offset, |_| Ok(())) {
             Ok(chunk) if chunk.header.kind == Kind::End => {
                 return Ok(End::parse(&chunk).ok().map(|end| end.profile));
             }
-            Ok(chunk) => span(&chunk).end,
+            Ok(chunk) => chunk.span().end,
             Err(error) if error.kind() == ErrorKind::Io => return Err(error),
             Err(_) => offset + 1,
         };

@@ -6,7 +6,7 @@ use crate::container::bytes::{Fields, checked, truncated};
 use crate::container::chunk::{Chunk, ChunkHeader, HEAD_BYTES, Kind, PointChunk};
 use crate::container::end::End;
 use crate::container::header::{HEADER_BYTES, Header};
-use crate::container::index::{Tally, span};
+use crate::container::index::Tally;
 use crate::container::profile::MAX_SCHEMA_BYTES;
 use crate::{Blob, Error, ErrorKind, Profile, Result, Schema};
 
@@ -24,8 +24,11 @@ pub(super) fn read_header(input: &mut impl Read) -> Result<Header> {
     Header::parse(&bytes).map_err(|error| error.at(0))
 }
 
-/// Reads the schema block, and returns its length too.
-pub(super) fn read_schema(input: &mut impl Read) -> Result<(Profile, u64)> {
+/// The length and the checksum around the body of a schema block.
+pub(super) const SCHEMA_FRAME_BYTES: u64 = 8;
+
+/// Reads the schema block, and returns its packed body too.
+pub(super) fn read_schema(input: &mut impl Read) -> Result<(Profile, Vec<u8>)> {
     let mut read = || {
         let mut bytes = Vec::new();
         append(input, 4, &mut bytes)?;
@@ -36,16 +39,23 @@ pub(super) fn read_schema(input: &mut impl Read) -> Result<(Profile, u64)> {
         if !append(input, u64::from(len) + 4, &mut bytes)? {
             return Err(truncated("schema"));
         }
-        let mut fields = Fields::new(&checked(&bytes, "schema")?[4..], "schema");
+        let packed = &checked(&bytes, "schema")?[4..];
+        let mut fields = Fields::new(packed, "schema");
         let profile = Profile::parse(&mut fields)?;
         fields.finish()?;
-        Ok((profile, bytes.len() as u64))
+        Ok((profile, packed.to_vec()))
     };
     read().map_err(|error| error.at(HEADER_BYTES as u64))
 }
 
 /// Reads the chunk at `offset`, and not a byte more, so that a live stream never blocks it.
-pub(super) fn read_chunk(input: &mut impl Read, offset: u64) -> Result<Chunk> {
+///
+/// `admit` may refuse it by its header, before the rest is read.
+pub(super) fn read_chunk(
+    input: &mut impl Read,
+    offset: u64,
+    admit: impl FnOnce(&ChunkHeader) -> Result<()>,
+) -> Result<Chunk> {
     let mut bytes = Vec::new();
     append(input, HEAD_BYTES as u64, &mut bytes)?;
     if bytes.is_empty() {
@@ -55,6 +65,7 @@ pub(super) fn read_chunk(input: &mut impl Read, offset: u64) -> Result<Chunk> {
         ));
     }
     let header = ChunkHeader::parse(&bytes)?;
+    admit(&header)?;
     append(input, header.len - HEAD_BYTES as u64, &mut bytes)?;
     Chunk::new(offset, header, bytes)
 }
@@ -72,6 +83,8 @@ pub(super) struct Scanner<R> {
     pub profile: Profile,
     pub tally: Tally,
     stored: Schema,
+    /// What the end chunk must repeat.
+    packed_profile: Vec<u8>,
     offset: u64,
 }
 
@@ -79,9 +92,14 @@ impl<R: Read> Scanner<R> {
     /// Reads up to the first chunk. With `build_index`, even a stream's tally keeps an index.
     pub fn new(mut input: R, build_index: bool) -> Result<Self> {
         let header = read_header(&mut input)?;
-        let (profile, schema_len) = match header.has_schema() {
-            true => read_schema(&mut input)?,
-            false => (header.bare_profile().map_err(|error| error.at(0))?, 0),
+        let (profile, packed_profile, schema_len) = if header.has_schema() {
+            let (profile, packed) = read_schema(&mut input)?;
+            let len = packed.len() as u64 + SCHEMA_FRAME_BYTES;
+            (profile, packed, len)
+        } else {
+            let profile = header.bare_profile().map_err(|error| error.at(0))?;
+            let packed = profile.to_bytes()?;
+            (profile, packed, 0)
         };
         Ok(Self {
             input,
@@ -89,6 +107,7 @@ impl<R: Read> Scanner<R> {
             tally: Tally::new(&profile.schema, build_index || header.has_toc()),
             stored: profile.stored_schema(),
             profile,
+            packed_profile,
             offset: HEADER_BYTES as u64 + schema_len,
         })
     }
@@ -105,8 +124,9 @@ impl<R: Read> Scanner<R> {
     }
 
     fn next_chunk(&mut self) -> Result<Scanned> {
-        let chunk = read_chunk(&mut self.input, self.offset)?;
-        self.tally.admit(&chunk.header)?;
+        let chunk = read_chunk(&mut self.input, self.offset, |header| {
+            self.tally.admit(header)
+        })?;
         self.offset += chunk.header.len;
         match chunk.header.kind {
             Kind::Points => {
@@ -122,7 +142,7 @@ impl<R: Read> Scanner<R> {
                     ));
                 }
                 self.tally
-                    .add_blob(span(&chunk), chunk.header.payload_checksum, &blob);
+                    .add_blob(chunk.span(), chunk.header.payload_checksum, &blob);
                 Ok(Scanned::Blob(blob))
             }
             Kind::FrameEnd => {
@@ -131,10 +151,8 @@ impl<R: Read> Scanner<R> {
                 Ok(Scanned::FrameEnd)
             }
             Kind::End => {
-                let end = End::parse(&chunk)?;
-                if end.profile != self.profile
-                    || end.fields != self.tally.end_fields(&self.profile, self.header.has_toc())
-                {
+                let fields = self.tally.end_fields(&self.profile, self.header.has_toc());
+                if End::content(&chunk)?.strip_prefix(&self.packed_profile[..]) != Some(&fields) {
                     return Err(Error::corrupt(
                         "the end chunk does not agree with the chunks before it",
                     ));

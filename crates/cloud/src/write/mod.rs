@@ -6,7 +6,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 
 use self::window::{Scratch, Window, WindowEncoder};
 use crate::container::bytes::Put;
-use crate::container::chunk::{ChunkHeader, HEAD_BYTES, Kind, MAX_BLOB_PIECE};
+use crate::container::chunk::{ChunkHeader, HEAD_BYTES, Kind, MAX_BLOB_NAME, MAX_BLOB_PIECE};
 use crate::container::end::End;
 use crate::container::header::Header;
 use crate::container::index::Tally;
@@ -171,7 +171,7 @@ impl<W: Write> Writer<W> {
 
     /// Adds bytes that are not points, after the points so far.
     pub fn write_blob(&mut self, blob: &Blob) -> Result<()> {
-        if blob.name.len() > 255 {
+        if blob.name.len() > MAX_BLOB_NAME {
             return Err(Error::invalid("a blob's name is at most 255 bytes"));
         }
         if blob.by_row && self.encoder.profile.any_order {
@@ -299,6 +299,7 @@ impl<W: Write> Writer<W> {
             .encode(window, &self.tally.summary, &mut self.scratch)?
         {
             chunk.chunk.offset = self.written;
+            self.tally.admit(&chunk.chunk.header)?;
             self.tally
                 .add_points(&chunk, &self.encoder.profile, &self.encoder.stored)?;
             self.put(chunk.bytes())?;
@@ -326,7 +327,10 @@ impl<W: Write> Writer<W> {
     }
 
     fn put_chunk(&mut self, kind: Kind, mut chunk: Vec<u8>) -> Result<u32> {
-        let checksum = ChunkHeader::new(kind, self.tally.summary.chunks).seal(&mut chunk)?;
+        let mut header = ChunkHeader::new(kind, self.tally.summary.chunks);
+        header.len = chunk.len() as u64;
+        self.tally.admit(&header)?;
+        let checksum = header.seal(&mut chunk)?;
         self.put(&chunk).map(|()| checksum)
     }
 

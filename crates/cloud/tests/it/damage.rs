@@ -177,6 +177,36 @@ fn salvage_gives_up_on_a_file_of_overlapping_chunks() {
     assert!(error.message().contains("overlap"), "{error}");
 }
 
+#[test]
+fn a_chunk_too_long_to_hold_is_refused_before_it_is_read() {
+    let (_, _, file) = sample(UTM, TINY);
+    let start = chunks(&file)[0].0.start;
+    let mut head = file[start..start + 60].to_vec();
+    head[8..12].copy_from_slice(&(1u32 << 30).to_le_bytes());
+    head.extend(crc32fast::hash(&head[..56]).to_le_bytes());
+    let error = read(&[&file[..start], &head].concat()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Limit, "{error}");
+}
+
+#[test]
+fn an_index_cannot_list_more_parts_than_the_file_has_room_for() {
+    const FRAME_END: u8 = 2;
+    const EXTRA: usize = 10_000;
+    let (_, _, file) = sample(UTM, TINY);
+    let word = |at: usize| u32::from_le_bytes(file[at..at + 4].try_into().unwrap()) as usize;
+    let toc = word(0x4c);
+    let end = toc - word(toc - 4);
+    let mut lying = [&file[..toc - 4], &[FRAME_END; EXTRA], &file[toc - 4..]].concat();
+    // The places of the three lengths that grow, before and after.
+    for (from, to) in [(0x4c, 0x4c), (end + 8, end + 8), (toc - 4, toc - 4 + EXTRA)] {
+        lying[to..to + 4].copy_from_slice(&((word(from) + EXTRA) as u32).to_le_bytes());
+    }
+    let layout = lying.clone();
+    repair(&mut lying, &layout);
+    let error = open(&lying, Query::default()).err().unwrap();
+    assert!(error.message().contains("more parts"), "{error}");
+}
+
 /// Recomputes every checksum of `damaged`, which has the layout of `file`.
 fn repair(damaged: &mut [u8], file: &[u8]) {
     let word = |at: usize| u32::from_le_bytes(file[at..at + 4].try_into().unwrap()) as usize;
