@@ -1,5 +1,7 @@
 //! Where in space and time a set of points lies.
 
+use std::ops::Sub;
+
 use crate::{Coordinates, Points, Role, Scalar, Schema, Values, with_values};
 
 /// A closed range of numbers. It is empty when `min` is above `max`.
@@ -180,9 +182,31 @@ fn stored_bounds(points: &Points) -> Bounds {
             .each_ref()
             .map(|axis| with_values!(axis, numbers => range_of(numbers)));
     }
-    let axes = points.xyz.each_ref().map(Values::to_f64);
-    let finite = |&row: &usize| axes.iter().all(|axis| axis[row].is_finite());
-    let rows: Vec<usize> = (0..points.len()).filter(finite).collect();
-    axes.each_ref()
-        .map(|axis| Interval::of(rows.iter().map(|&row| axis[row])))
+    match &points.xyz {
+        [Values::F32(x), Values::F32(y), Values::F32(z)] => finite_bounds([x, y, z]),
+        _ => finite_bounds(
+            points
+                .xyz
+                .each_ref()
+                .map(Values::to_f64)
+                .each_ref()
+                .map(Vec::as_slice),
+        ),
+    }
+}
+
+#[expect(
+    clippy::eq_op,
+    reason = "a number less itself is 0 if it is finite, and otherwise NaN"
+)]
+fn finite_bounds<T: Scalar + Sub<Output = T>>(axes @ [xs, ys, zs]: [&[T]; 3]) -> Bounds {
+    let points = xs.iter().zip(ys).zip(zs);
+    let spoilers = Vec::from_iter(points.map(|((&x, &y), &z)| (x - x) - (y - y) - (z - z)));
+    axes.map(|axis| {
+        range_of(&Vec::from_iter(
+            axis.iter()
+                .zip(&spoilers)
+                .map(|(&number, &spoiler)| number - spoiler),
+        ))
+    })
 }

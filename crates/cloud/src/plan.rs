@@ -4,7 +4,14 @@
 //! line is then cut in few places, and needs one key for many points. The chunks are what sorting
 //! the stretches by key would give, but only the cells on a border between chunks are sorted.
 
-use crate::{Curve, Scalar, Type, Values, curve::Keys, positions::Positions, with_values};
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+use crate::{
+    Curve, Result, Run, Scalar, Type, Values, curve::Keys, level, parallel, positions::Positions,
+    with_values,
+};
 
 /// The bits of each axis on the planning grid.
 const GRID_BITS: u32 = 16;
@@ -13,7 +20,10 @@ const GRID_MAX: f64 = ((1 << GRID_BITS) - 1) as f64;
 const SAMPLES: usize = 512;
 /// How many points are put on the grid at a time.
 const BATCH: usize = 512;
-
+/// How many unordered points one thread takes at a time.
+const SEGMENT: usize = 64 * BATCH;
+/// Fewer points than this do not repay starting a thread.
+const POINTS_A_THREAD: usize = 50_000;
 /// In how many places the length of the stretches is tried.
 const PROBES: usize = 8;
 
@@ -49,23 +59,28 @@ pub(crate) fn plan_window(
     curve: Curve,
     chunk_points: usize,
     keep_order: bool,
-) -> Vec<Positions> {
-    let mut chunks = vec![Positions::default(); count.div_ceil(chunk_points)];
-    match &mut chunks[..] {
-        [] => {}
-        [only] => only.push(0, count as u32),
-        chunks => {
-            let grid = Grid::over(axes, count);
-            let reach = grid.reach(count, chunks.len(), keep_order);
-            let stretches = match grid.axes.len() {
-                2 => grid.stretches::<2>(count, curve, reach),
-                3 => grid.stretches::<3>(count, curve, reach),
-                _ => grid.stretches::<4>(count, curve, reach),
-            };
-            deal(&stretches, count, chunks);
-        }
+    threads: usize,
+) -> Result<Vec<Positions>> {
+    let chunks = count.div_ceil(chunk_points);
+    if chunks < 2 {
+        return Ok(plan_in_order(count, chunk_points));
     }
-    chunks
+    let (grid, level) = (Grid::over(axes, count), level::current());
+    let reach = grid.reach(level, count, chunks, keep_order);
+    // Where a scan's stretch starts depends on the one before, so it is one segment.
+    let segment = if reach == 0 { SEGMENT } else { count };
+    let segments = (0..count)
+        .step_by(segment)
+        .map(|start| start..count.min(start + segment));
+    let threads = threads.min(count / POINTS_A_THREAD).max(1);
+    let stretches = parallel::map(&mut vec![(); threads], segments, |(), rows| {
+        Ok(match grid.axes.len() {
+            2 => grid.stretches::<2>(level, rows, curve, reach),
+            3 => grid.stretches::<3>(level, rows, curve, reach),
+            _ => grid.stretches::<4>(level, rows, curve, reach),
+        })
+    })?;
+    Ok(deal(&stretches, count, chunks))
 }
 
 /// Cuts rows `0..count` into chunks of consecutive rows, whatever their places.
@@ -134,7 +149,7 @@ impl<'a> Grid<'a> {
     ///
     /// A scan gets the least reach that makes its stretches long, since every cut costs a jump in
     /// each column. Points in no spatial order get none, which keeps the chunks tight.
-    fn reach(&self, count: usize, chunks: usize, keep_order: bool) -> u32 {
+    fn reach(&self, level: Level, count: usize, chunks: usize, keep_order: bool) -> u32 {
         let side = self.chunk_side(chunks);
         let reaches =
             [side / 2, side, side.saturating_mul(2)].map(|reach| reach.min(1 << (GRID_BITS - 1)));
@@ -143,7 +158,7 @@ impl<'a> Grid<'a> {
         let mut cells = vec![[0; BATCH]; self.axes.len()];
         for probe in 0..PROBES {
             for (axis, cells) in self.axes.iter().zip(&mut cells) {
-                axis.place((count - len) / PROBES * probe, 0, &mut cells[..len]);
+                axis.place(level, (count - len) / PROBES * probe, 0, &mut cells[..len]);
             }
             for (cuts, reach) in cuts.iter_mut().zip(reaches) {
                 let mut first = 0;
@@ -172,48 +187,106 @@ impl<'a> Grid<'a> {
         }
     }
 
-    fn stretches<const D: usize>(&self, count: usize, curve: Curve, reach: u32) -> Vec<Stretch> {
+    fn stretches<const D: usize>(
+        &self,
+        level: Level,
+        rows: Range<usize>,
+        curve: Curve,
+        reach: u32,
+    ) -> Vec<Stretch> {
         let depth = (32 / D as u32).next_multiple_of(Keys::<D>::STEP);
-        let middle = |first: [u32; D], last: [u32; D]| {
-            Keys::<D>::interleave(std::array::from_fn(|a| {
-                (first[a] + last[a]) >> (GRID_BITS + 1 - depth)
-            }))
-        };
-        let mut stretches = Vec::new();
-        let (mut keys, mut ends) = (Vec::new(), Vec::new());
-        let mut cells = [[0; BATCH]; D];
-        let (mut first, mut last) = ([0; D], [0; D]);
-        for start in (0..count).step_by(BATCH) {
-            let len = BATCH.min(count - start);
-            for axis in 0..D {
-                self.axes[axis].place(start, last[axis], &mut cells[axis][..len]);
+        let mut stretches = Vec::with_capacity(if reach == 0 { rows.len() } else { 0 });
+        let (mut cells, mut cutter) = ([[0; BATCH]; D], Cutter::new(reach));
+        let mut keys = [0; BATCH + 1];
+        for start in rows.clone().step_by(BATCH) {
+            let batch = start..rows.end.min(start + BATCH);
+            for (axis, cells) in self.axes.iter().zip(&mut cells) {
+                axis.place(level, start, cells[BATCH - 1], &mut cells[..batch.len()]);
             }
-            #[expect(clippy::needless_range_loop, reason = "the row indexes every axis")]
-            for row in 0..len {
-                let cell: [u32; D] = std::array::from_fn(|axis| cells[axis][row]);
-                if start + row == 0 {
-                    first = cell;
-                } else if (0..D).fold(0, |far, a| cell[a].abs_diff(first[a]).max(far)) > reach {
-                    keys.push(middle(first, last));
-                    ends.push((start + row) as u32);
-                    first = cell;
-                }
-                last = cell;
-            }
-            if start + len == count {
-                keys.push(middle(first, last));
-                ends.push(count as u32);
-            }
-            Keys::<D>::from_morton(curve, &mut keys, depth);
-            let keys = keys
-                .drain(..)
-                .map(|key| (key >> (depth * D as u32 - 32)) as u32);
-            stretches.extend(
-                keys.zip(ends.drain(..))
-                    .map(|(key, end)| Stretch { key, end }),
-            );
+            let keys = &mut keys[..cutter.cut(&cells, batch, &rows)];
+            dispatch!(level, _ => cutter.morton_keys(depth, keys));
+            Keys::<D>::from_morton(curve, keys, depth);
+            stretches.extend(keys.iter().zip(&cutter.ends).map(|(key, &end)| Stretch {
+                key: (key >> (depth * D as u32 - 32)) as u32,
+                end,
+            }));
         }
         stretches
+    }
+}
+
+/// Cuts consecutive points into stretches, a batch at a time.
+struct Cutter<const D: usize> {
+    reach: u32,
+    /// The cells of the open stretch's first and last point.
+    first: [u32; D],
+    last: [u32; D],
+    /// For each stretch that the batch closed, twice its middle, and one past its last row.
+    middles: [[u32; BATCH + 1]; D],
+    ends: [u32; BATCH + 1],
+}
+
+impl<const D: usize> Cutter<D> {
+    fn new(reach: u32) -> Self {
+        Self {
+            reach,
+            first: [0; D],
+            last: [0; D],
+            middles: [[0; _]; D],
+            ends: [0; _],
+        }
+    }
+
+    /// Takes the `cells` of a `batch` of `rows`, and counts the stretches that it closes.
+    fn cut(
+        &mut self,
+        cells: &[[u32; BATCH]; D],
+        batch: Range<usize>,
+        rows: &Range<usize>,
+    ) -> usize {
+        if self.reach == 0 {
+            for (middles, cells) in self.middles.iter_mut().zip(cells) {
+                middles
+                    .iter_mut()
+                    .zip(cells)
+                    .for_each(|(middle, cell)| *middle = 2 * cell);
+            }
+            self.ends = std::array::from_fn(|index| (batch.start + index + 1) as u32);
+            return batch.len();
+        }
+        let (mut first, mut last, mut count) = (self.first, self.last, 0);
+        if batch.start == rows.start {
+            first = std::array::from_fn(|axis| cells[axis][0]);
+        }
+        let mut close = |first: [u32; D], last: [u32; D], end: usize| {
+            (0..D).for_each(|axis| self.middles[axis][count] = first[axis] + last[axis]);
+            self.ends[count] = end as u32;
+            count += 1;
+        };
+        for (index, row) in (0..BATCH).zip(batch.clone()) {
+            let cell: [u32; D] = std::array::from_fn(|axis| cells[axis][index]);
+            if (0..D).fold(0, |far, a| cell[a].abs_diff(first[a]).max(far)) > self.reach {
+                close(first, last, row);
+                first = cell;
+            }
+            last = cell;
+        }
+        if batch.end == rows.end {
+            close(first, last, rows.end);
+        }
+        (self.first, self.last) = (first, last);
+        count
+    }
+
+    #[inline(always)]
+    fn morton_keys(&self, depth: u32, keys: &mut [u64]) {
+        for (index, key) in (0..BATCH + 1).zip(keys) {
+            let mut cell = [0; D];
+            for (coordinate, middles) in cell.iter_mut().zip(&self.middles) {
+                *coordinate = middles[index] >> (GRID_BITS + 1 - depth);
+            }
+            *key = Keys::<D>::interleave(cell);
+        }
     }
 }
 
@@ -241,17 +314,24 @@ impl<'a> GridAxis<'a> {
         }
     }
 
-    /// Puts the rows from `start` on the grid. A NaN stays with the point before it.
-    fn place(&self, start: usize, mut previous: u32, cells: &mut [u32]) {
-        let numbers = &mut [0.0; BATCH][..cells.len()];
-        self.numbers.read(start, 1, numbers);
+    /// Sets the cell of each number, and says whether any has none.
+    #[inline(always)]
+    fn round(&self, numbers: &[f64], cells: &mut [u32]) -> bool {
         let mut holes = false;
-        for (cell, number) in cells.iter_mut().zip(&*numbers) {
+        for (cell, number) in cells.iter_mut().zip(numbers) {
             let place = (number - self.low) * self.cells_per_unit;
             holes |= place.is_nan();
             // Adding 2^52 leaves the rounded value in the low bits, and vectorises where `as` does not.
             *cell = (place.clamp(0.0, GRID_MAX) + (1u64 << 52) as f64).to_bits() as u32;
         }
+        holes
+    }
+
+    /// Puts the rows from `start` on the grid. A NaN stays with the point before it.
+    fn place(&self, level: Level, start: usize, mut previous: u32, cells: &mut [u32]) {
+        let numbers = &mut [0.0; BATCH][..cells.len()];
+        self.numbers.read(start, 1, numbers);
+        let holes = dispatch!(level, _ => self.round(numbers, cells));
         if holes {
             for (cell, number) in cells.iter_mut().zip(&*numbers) {
                 if ((number - self.low) * self.cells_per_unit).is_nan() {
@@ -264,50 +344,76 @@ impl<'a> GridAxis<'a> {
 }
 
 /// Shares the points out evenly among `chunks`, by the rank of their stretch's key.
-fn deal(stretches: &[Stretch], count: usize, chunks: &mut [Positions]) {
-    let share = count.div_ceil(chunks.len()) as u32;
-    let spans = || {
-        stretches.iter().scan(0, |start, stretch| {
-            let start = std::mem::replace(start, stretch.end);
-            Some((stretch.key, start, stretch.end - start))
-        })
-    };
-    let shift = 32 - (stretches.len().ilog2() + 1).min(16);
-    let cell_of = |key: u32| (key >> shift) as usize;
-    let mut ranks = vec![0; (1 << (32 - shift)) + 1];
-    for (key, _, len) in spans() {
-        ranks[cell_of(key) + 1] += len;
-    }
-    // The chunk that holds the whole of each cell, if one does.
-    let mut owners = Vec::with_capacity(ranks.len());
-    for cell in 1..ranks.len() {
-        ranks[cell] += ranks[cell - 1];
-        let chunk = ranks[cell - 1] / share;
-        owners.push((ranks[cell] <= (chunk + 1) * share).then_some(chunk));
+fn deal(segments: &[Vec<Stretch>], count: usize, chunks: usize) -> Vec<Positions> {
+    /// Marks the rank of a cell that no one chunk holds the whole of.
+    const BORDER: u32 = 1 << 31;
+    let (share, stretches) = (
+        count.div_ceil(chunks) as u32,
+        segments.iter().map(Vec::len).sum::<usize>(),
+    );
+    let cell_bits = (stretches / 4).clamp(2, 1 << 16).ilog2();
+    let cell_of = |key: u32| (key >> (32 - cell_bits)) as usize;
+    let mut cells = vec![0; 1 << cell_bits];
+    for_each_run(segments, |key, run| cells[cell_of(key)] += run.len);
+
+    // Each cell's count becomes the chunk that holds it, or on a border the rank of its first point.
+    let (mut rank, mut chunk) = (0, 0);
+    for cell in &mut cells {
+        while rank >= (chunk + 1) * share {
+            chunk += 1;
+        }
+        let first = rank;
+        rank += *cell;
+        *cell = if rank <= (chunk + 1) * share {
+            chunk
+        } else {
+            BORDER | first
+        };
     }
 
-    let on_border = spans().filter(|&(key, ..)| owners[cell_of(key)].is_none());
-    let mut border: Vec<_> = on_border
-        .zip(0u32..)
-        .map(|((key, _, len), i)| (key, i, len))
-        .collect();
+    let mut border = Vec::new();
+    for_each_run(segments, |key, run| {
+        if cells[cell_of(key)] >= BORDER {
+            border.push((key, border.len() as u32, run.len));
+        }
+    });
     border.sort_unstable_by_key(|&(key, index, _)| u64::from(key) << 32 | u64::from(index));
     let mut border_ranks = vec![0; border.len()];
     for (key, index, len) in border {
-        border_ranks[index as usize] = ranks[cell_of(key)];
-        ranks[cell_of(key)] += len;
+        border_ranks[index as usize] = cells[cell_of(key)] - BORDER;
+        cells[cell_of(key)] += len;
     }
 
+    let mut runs = Vec::from_iter((0..chunks).map(|_| Vec::with_capacity(stretches / chunks + 1)));
     let mut border_ranks = border_ranks.into_iter();
-    for (key, mut start, mut len) in spans() {
-        if let Some(chunk) = owners[cell_of(key)] {
-            chunks[chunk as usize].push(start, len);
-        } else if let Some(mut rank) = border_ranks.next() {
-            while len > 0 {
-                let part = len.min(share - rank % share);
-                chunks[(rank / share) as usize].push(start, part);
-                (start, len, rank) = (start + part, len - part, rank + part);
+    for_each_run(segments, |key, mut run| match cells[cell_of(key)] {
+        chunk @ ..BORDER => runs[chunk as usize].push(run),
+        _ => {
+            let mut rank = border_ranks.next().expect("the border was ranked");
+            while run.len > 0 {
+                let len = run.len.min(share - rank % share);
+                runs[(rank / share) as usize].push(Run { len, ..run });
+                (run.start, run.len, rank) = (run.start + len, run.len - len, rank + len);
             }
+        }
+    });
+    runs.into_iter().map(Positions::joining).collect()
+}
+
+/// Calls `visit` with the key and the rows of each stretch.
+#[inline(always)]
+fn for_each_run(segments: &[Vec<Stretch>], mut visit: impl FnMut(u32, Run)) {
+    let mut start = 0;
+    for segment in segments {
+        for &Stretch { key, end } in segment {
+            visit(
+                key,
+                Run {
+                    start,
+                    len: end - start,
+                },
+            );
+            start = end;
         }
     }
 }
@@ -328,7 +434,7 @@ mod tests {
                 kind: Type::F64,
             })
             .collect();
-        let chunks = plan_window(&axes, count, curve, chunk_points, true);
+        let chunks = plan_window(&axes, count, curve, chunk_points, true, 2).unwrap();
         let mut seen = Coverage::new(count);
         for chunk in &chunks {
             assert!((1..=chunk_points).contains(&chunk.len()));

@@ -44,9 +44,30 @@ impl Positions {
         self.runs.last().map_or(0, |run| run.rows().end)
     }
 
-    pub(crate) fn clear(&mut self) {
+    /// Replaces the rows with `len` of them in `runs`, which ascend and do not touch.
+    pub(crate) fn replace(&mut self, runs: impl Iterator<Item = Run>, len: usize) {
         self.runs.clear();
-        self.len = 0;
+        self.runs.extend(runs);
+        self.len = len;
+    }
+
+    /// The rows of `runs`, which ascend and may touch.
+    pub(crate) fn joining(mut runs: Vec<Run>) -> Self {
+        let (mut count, mut len, mut start, mut end) = (0, 0, 0, u32::MAX);
+        // Without branches, since which runs touch is unpredictable.
+        for index in 0..runs.len() {
+            let run = runs[index];
+            count += usize::from(run.start != end);
+            start = std::hint::select_unpredictable(run.start == end, start, run.start);
+            end = run.start + run.len;
+            runs[count - 1] = Run {
+                start,
+                len: end - start,
+            };
+            len += run.len as usize;
+        }
+        runs.truncate(count);
+        Self { runs, len }
     }
 
     /// Adds `len` rows from `start`, which must not lie before [`Self::end`].
@@ -68,7 +89,7 @@ impl Positions {
         }
         for run in &self.runs {
             let Range { mut start, end } = run.rows();
-            while start < end {
+            loop {
                 let count = (end - start).min(64 - start % 64);
                 let mask = u64::MAX >> (64 - count) << (start % 64);
                 let word = &mut seen.taken[start / 64];
@@ -80,6 +101,9 @@ impl Positions {
                 }
                 *word |= mask;
                 start += count;
+                if start == end {
+                    break;
+                }
             }
         }
         Ok(())

@@ -5,6 +5,9 @@ use crate::{Error, Points, Result, Run, Schema};
 /// Records are transposed in blocks that stay in the first-level cache.
 const BLOCK_BYTES: usize = 12 << 10;
 
+/// Runs of up to this many rows on average are copied row by row.
+const SHORT_RUN: usize = 8;
+
 /// Borrowed points in either layout.
 #[derive(Clone, Copy, Debug)]
 pub enum Batch<'a> {
@@ -88,81 +91,155 @@ pub(crate) fn assemble_all(points: &Points, first: usize, records: &mut [u8]) {
 }
 
 /// Overwrites `chunk` with the records at `runs`.
-pub(crate) fn gather(records: &[u8], runs: &[Run], chunk: &mut Points, block: &mut Vec<u8>) {
+pub(crate) fn gather(records: &[u8], runs: &[Run], chunk: &mut Points, scratch: &mut Scratch) {
     let size = record_size(chunk);
     let (count, block_len) = (
         runs.iter().map(|run| run.len as usize).sum(),
         block_len(size),
     );
     chunk.resize(count);
-    let mut pieces = Pieces::new(runs);
+    let (block, mut pieces) = scratch.prepare(runs, count, size);
     for first in (0..count).step_by(block_len) {
-        block.clear();
-        if 2 * runs.len() > count {
-            touch(
-                records,
-                size,
-                &pieces.runs[..block_len.min(pieces.runs.len())],
-            );
-        }
-        pieces.take(block_len.min(count - first), |start, len| {
-            block.extend_from_slice(&records[start * size..][..len * size]);
+        let block = &mut block[..block_len.min(count - first) * size];
+        pieces.touch(records, block_len);
+        pieces.take(block.len(), |row, place, len| {
+            copy(&records[row..][..len], &mut block[place..][..len])
         });
         split(block, chunk, first);
     }
 }
 
-/// Loads scattered records into the cache, in a loop tight enough for the misses to overlap.
-fn touch(records: &[u8], size: usize, runs: &[Run]) {
-    let ends = |run: &Run| {
-        records[run.start as usize * size] ^ records[run.start as usize * size + size - 1]
-    };
-    std::hint::black_box(runs.iter().map(ends).fold(0, |all, byte| all ^ byte));
-}
-
 /// Writes the points of `chunk` into `records` at `runs`.
-pub(crate) fn scatter(chunk: &Points, runs: &[Run], records: &mut [u8], block: &mut Vec<u8>) {
+pub(crate) fn scatter(chunk: &Points, runs: &[Run], records: &mut [u8], scratch: &mut Scratch) {
     let size = record_size(chunk);
     let block_len = block_len(size);
-    block.resize(block_len * size, 0);
-    let mut pieces = Pieces::new(runs);
+    let (block, mut pieces) = scratch.prepare(runs, chunk.len(), size);
     // The block keeps what the first round put there, so a constant column is written once.
     let varies: Vec<_> = chunk.iter().map(|values| !values.is_constant()).collect();
     for first in (0..chunk.len()).step_by(block_len) {
-        let count = block_len.min(chunk.len() - first);
-        assemble(chunk, first, &mut block[..count * size], |index| {
-            first == 0 || varies[index]
-        });
-        let mut rest = &block[..];
-        pieces.take(count, |start, len| {
-            let piece;
-            (piece, rest) = rest.split_at(len * size);
-            records[start * size..][..piece.len()].copy_from_slice(piece);
+        let block = &mut block[..block_len.min(chunk.len() - first) * size];
+        assemble(chunk, first, block, |index| first == 0 || varies[index]);
+        pieces.take(block.len(), |row, place, len| {
+            copy(&block[place..][..len], &mut records[row..][..len])
         });
     }
 }
 
-/// Hands out the rows of a list of runs, a given number at a time.
-struct Pieces<'a> {
-    runs: &'a [Run],
-    used: usize,
+/// Copies a record or more. For one, a call to `memcpy` would take longer than the copy.
+#[inline(always)]
+fn copy(from: &[u8], to: &mut [u8]) {
+    #[inline(always)]
+    fn both_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
+        let last = from.len() - N;
+        to[..N].copy_from_slice(&from[..N]);
+        to[last..][..N].copy_from_slice(&from[last..]);
+    }
+    match from.len() {
+        8..=16 => both_ends::<8>(from, to),
+        17..=32 => both_ends::<16>(from, to),
+        33..=64 => both_ends::<32>(from, to),
+        _ => to.copy_from_slice(from),
+    }
 }
 
-impl<'a> Pieces<'a> {
-    fn new(runs: &'a [Run]) -> Self {
-        Self { runs, used: 0 }
+/// The buffers of [`gather`] and [`scatter`].
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Scratch {
+    block: Vec<u8>,
+    rows: Vec<u32>,
+}
+
+impl Scratch {
+    /// A block for records of `size`, and the pieces of `runs`, which hold `count` rows.
+    fn prepare<'a>(
+        &'a mut self,
+        runs: &'a [Run],
+        count: usize,
+        size: usize,
+    ) -> (&'a mut [u8], Pieces<'a>) {
+        self.block.resize(block_len(size) * size, 0);
+        if runs.len() * SHORT_RUN < count {
+            return (
+                &mut self.block,
+                Pieces::Runs {
+                    runs,
+                    used: 0,
+                    size,
+                },
+            );
+        }
+        self.rows.resize(count + SHORT_RUN, 0);
+        let mut rest = &mut self.rows[..];
+        for run in runs {
+            // Whole groups are stored; the next run overwrites the excess.
+            let mut done = 0;
+            while done < run.len {
+                let group: [u32; SHORT_RUN] =
+                    std::array::from_fn(|row| run.start + done + row as u32);
+                rest[done as usize..][..SHORT_RUN].copy_from_slice(&group);
+                done += SHORT_RUN as u32;
+            }
+            rest = &mut rest[run.len as usize..];
+        }
+        (
+            &mut self.block,
+            Pieces::Rows {
+                rows: &self.rows[..count],
+                size,
+            },
+        )
+    }
+}
+
+/// Hands out the records of a list of runs, a block at a time.
+enum Pieces<'a> {
+    /// Long runs, and the bytes of the first that are taken.
+    Runs {
+        runs: &'a [Run],
+        used: usize,
+        size: usize,
+    },
+    /// Short runs row by row, which spares a mispredicted branch for each.
+    Rows { rows: &'a [u32], size: usize },
+}
+
+impl Pieces<'_> {
+    /// Loads the next scattered records into the cache, in a loop tight enough for misses to overlap.
+    fn touch(&self, records: &[u8], count: usize) {
+        if let Self::Rows { rows, size } = *self {
+            let ends =
+                |&row: &u32| records[row as usize * size] ^ records[row as usize * size + size - 1];
+            std::hint::black_box(
+                rows.iter()
+                    .take(count)
+                    .map(ends)
+                    .fold(0, |all, byte| all ^ byte),
+            );
+        }
     }
 
-    #[inline]
-    fn take(&mut self, mut count: usize, mut visit: impl FnMut(usize, usize)) {
-        while count > 0 {
-            let run = self.runs[0];
-            let len = count.min(run.len as usize - self.used);
-            visit(run.start as usize + self.used, len);
-            count -= len;
-            self.used += len;
-            if self.used == run.len as usize {
-                *self = Self::new(&self.runs[1..]);
+    /// Calls `visit(offset among the records, offset in the block, length)` for the next `bytes`.
+    #[inline(always)]
+    fn take(&mut self, bytes: usize, mut visit: impl FnMut(usize, usize, usize)) {
+        match self {
+            Self::Rows { rows, size } => {
+                let (taken, size) = (rows.split_off(..bytes / *size).unwrap_or_default(), *size);
+                for (index, &row) in taken.iter().enumerate() {
+                    visit(row as usize * size, index * size, size);
+                }
+            }
+            Self::Runs { runs, used, size } => {
+                let mut place = 0;
+                while place < bytes {
+                    let (start, whole) =
+                        (runs[0].start as usize * *size, runs[0].len as usize * *size);
+                    let len = (bytes - place).min(whole - *used);
+                    visit(start + *used, place, len);
+                    (place, *used) = (place + len, *used + len);
+                    if *used == whole {
+                        (*runs, *used) = (&runs[1..], 0);
+                    }
+                }
             }
         }
     }

@@ -7,7 +7,7 @@ use super::{
     sequence::{Method, SequenceReader, SequenceWriter},
     strands::comb,
 };
-use crate::{Error, MAX_WINDOW_POINTS, Result, positions::Positions};
+use crate::{Error, MAX_WINDOW_POINTS, Result, Run, positions::Positions};
 
 /// The ways to give an order: its rows, the swaps of a shuffle that gives them, or each row's strand.
 const ROWS: u32 = 0;
@@ -77,11 +77,15 @@ impl Placement {
         let inside = start + len as u64 + sum(gaps) <= MAX_WINDOW_POINTS as u64;
         ensure(inside, "a source position lies outside the largest window")?;
         gaps.push(0);
-        positions.clear();
-        for (&length, &gap) in lengths.iter().zip(&*gaps) {
-            positions.push(start as u32, length + 1);
+        let run = |(&length, &gap): (&u32, &u32)| {
+            let run = Run {
+                start: start as u32,
+                len: length + 1,
+            };
             start += u64::from(length + gap + 2);
-        }
+            run
+        };
+        positions.replace(lengths.iter().zip(&*gaps).map(run), len);
         Ok(())
     }
 

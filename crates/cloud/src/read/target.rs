@@ -47,7 +47,7 @@ pub struct Records {
     /// Longer than `len` after [`clear`](Self::clear), so that reuse zeroes nothing.
     bytes: Vec<u8>,
     len: usize,
-    block: Vec<u8>,
+    scratch: records::Scratch,
 }
 
 impl Records {
@@ -57,7 +57,7 @@ impl Records {
             record_size: schema.point_size(),
             bytes: Vec::new(),
             len: 0,
-            block: Vec::new(),
+            scratch: records::Scratch::default(),
         }
     }
 
@@ -92,7 +92,7 @@ impl Target for Records {
 
     fn place(&mut self, chunk: &Points, runs: &[Run], added: usize) {
         let rows = &mut self.bytes[self.len - added * self.record_size..self.len];
-        records::scatter(chunk, runs, rows, &mut self.block);
+        records::scatter(chunk, runs, rows, &mut self.scratch);
     }
 }
 

@@ -54,7 +54,13 @@ impl Window<'_> {
     }
 
     /// Overwrites `chunk` with the window's points at `runs`.
-    fn gather(&self, schema: &Schema, runs: &[Run], chunk: &mut Points, block: &mut Vec<u8>) {
+    fn gather(
+        &self,
+        schema: &Schema,
+        runs: &[Run],
+        chunk: &mut Points,
+        block: &mut records::Scratch,
+    ) {
         match self.batch {
             Batch::Columns(points) => chunk.gather(points, self.rows.start, runs),
             Batch::Records(bytes) => {
@@ -71,7 +77,11 @@ impl Window<'_> {
     /// The box around the window's finite points.
     pub fn bounds(&self, schema: &Schema) -> Bounds {
         const PIECE: usize = 4096;
-        let (mut piece, mut block, mut extent) = (Points::new(schema), Vec::new(), Extent::EMPTY);
+        let (mut piece, mut block, mut extent) = (
+            Points::new(schema),
+            records::Scratch::default(),
+            Extent::EMPTY,
+        );
         for start in (0..self.rows.len()).step_by(PIECE) {
             let run = Run {
                 start: start as u32,
@@ -97,7 +107,7 @@ pub(super) struct Scratch {
     encoder: ChunkEncoder,
     points: Points,
     snapped: Points,
-    block: Vec<u8>,
+    block: records::Scratch,
 }
 
 impl WindowEncoder {
@@ -122,7 +132,8 @@ impl WindowEncoder {
             self.profile.curve,
             self.options.chunk_points,
             !self.profile.any_order,
-        );
+            self.options.threads,
+        )?;
         let chunks = self.encode_plan(window, &plan, before, scratch)?;
         let size = |chunks: &[PointChunk]| chunks.iter().map(|c| c.streams().len()).sum::<usize>();
         let raw = window.rows.len() * self.stored.point_size();
@@ -164,7 +175,7 @@ impl WindowEncoder {
             encoder: ChunkEncoder::default(),
             points: Points::new(schema),
             snapped: Points::new(&self.stored),
-            block: Vec::new(),
+            block: records::Scratch::default(),
         });
         parallel::map(scratch, jobs, |scratch, (id, place, positions)| {
             window.gather(
