@@ -1,6 +1,12 @@
 //! Bit fields, variable-length numbers and short lists, lowest bit first.
 
+use fearless_simd::Level;
+
+use super::simd::vectorised;
 use crate::{Error, Result};
+
+/// How many bits one load of eight bytes is sure to give.
+const PEEK_BITS: u32 = 57;
 
 /// Maps 0, -1, 1, -2, … to 0, 1, 2, 3, ….
 #[inline(always)]
@@ -64,9 +70,13 @@ impl BitWriter {
     #[inline]
     pub(super) fn golomb(&mut self, value: u64, order: u32) {
         let length = bit_length(value >> order);
+        let open = length.saturating_sub(1) + order;
+        if length + 1 + open <= 64 {
+            return self.bits((value << 1 | 1) << length, length + 1 + open);
+        }
         self.bits(0, length);
         self.bits(1, 1);
-        self.bits(value, length.saturating_sub(1) + order);
+        self.bits(value, open);
     }
 
     /// Writes any number, in seven bits more than it has.
@@ -92,8 +102,27 @@ impl BitWriter {
     /// Writes the low `count` bits of each of `values`.
     pub(super) fn low_bits(&mut self, values: &[u64], count: u32) {
         if count > 0 {
-            values.iter().for_each(|&value| self.bits(value, count));
+            self.fields(values.iter().map(|&value| (value, count)));
         }
+    }
+
+    /// Does [`Self::bits`] for each value and count, without its unpredictable branch.
+    #[inline(always)]
+    pub(super) fn fields(&mut self, fields: impl ExactSizeIterator<Item = (u64, u32)>) {
+        let (mut pending, mut pending_bits, start) =
+            (self.pending, self.pending_bits, self.bytes.len());
+        self.bytes.resize(start + 8 * fields.len(), 0);
+        let (words, mut full) = (self.bytes[start..].as_chunks_mut().0, 0);
+        for (value, count) in fields {
+            let value = value & !u64::MAX.unbounded_shl(count);
+            pending |= value << pending_bits;
+            words[full] = pending.to_le_bytes();
+            let (total, overflow) = (pending_bits + count, value >> 1 >> (63 - pending_bits));
+            pending = std::hint::select_unpredictable(total >= 64, overflow, pending);
+            (full, pending_bits) = (full + total as usize / 64, total % 64);
+        }
+        self.bytes.truncate(start + 8 * full);
+        (self.pending, self.pending_bits) = (pending, pending_bits);
     }
 
     /// The present place, to measure from or go back to.
@@ -127,7 +156,26 @@ impl BitWriter {
 
 /// About how many bits [`BitWriter::list`] takes for `values`.
 pub(super) fn list_bits(values: impl Iterator<Item = u64> + Clone) -> f32 {
-    ListCoding::of(values).map_or(0.0, |list| (list.bits + 13 + bit_length(list.least)) as f32)
+    ListCoding::of(values).map_or(0.0, |list| list.bits as f32 + list_head_bits(list.least))
+}
+
+/// Like [`list_bits`], from the exact least value and a sample of the others.
+pub(super) fn estimate_list(level: Level, values: &[u32]) -> f32 {
+    const SAMPLES: usize = 128;
+    let extremes = |(least, most): (u32, u32), &value: &u32| (least.min(value), most.max(value));
+    let (least, most) = vectorised!(level, values.iter().fold((u32::MAX, 0), extremes));
+    if least >= most {
+        return list_bits(values.iter().take(1).map(|&value| value.into()));
+    }
+    let sample = values.iter().step_by((values.len() / SAMPLES) | 1);
+    let scale = values.len() as f32 / sample.len() as f32;
+    let bits = ListCoding::above(least.into(), sample.map(|&value| value.into())).bits;
+    // Unless all are equal, each takes a bit or more.
+    (bits as f32 * scale).max(values.len() as f32) + list_head_bits(least.into())
+}
+
+fn list_head_bits(least: u64) -> f32 {
+    (13 + bit_length(least)) as f32
 }
 
 struct ListCoding {
@@ -139,23 +187,38 @@ struct ListCoding {
 
 impl ListCoding {
     fn of(values: impl Iterator<Item = u64> + Clone) -> Option<Self> {
-        let least = values.clone().min()?;
-        let mut lengths = [0u32; 65];
-        values.for_each(|value| lengths[bit_length(value - least) as usize] += 1);
-        let longest = lengths.iter().rposition(|&count| count > 0)?;
-        let bits = |order: u32| -> u32 {
-            let each = |length: u32| (2 * length.saturating_sub(order)).max(1) + order;
-            (0..)
-                .zip(&lengths[..=longest])
-                .map(|(length, count)| each(length) * count)
-                .sum()
-        };
-        let best = (0..longest as u32).map(|order| (bits(order), order)).min();
-        Some(Self {
+        Some(Self::above(values.clone().min()?, values))
+    }
+
+    fn above(least: u64, values: impl Iterator<Item = u64>) -> Self {
+        // Equal lengths in a row would each wait for the count before, were there only one table.
+        let mut tables = [[0u32; 65]; 4];
+        values
+            .enumerate()
+            .for_each(|(index, value)| tables[index % 4][bit_length(value - least) as usize] += 1);
+        let lengths: [u32; 65] =
+            std::array::from_fn(|length| tables.iter().map(|table| table[length]).sum());
+        let longest = lengths.iter().rposition(|&count| count > 0).unwrap_or(0);
+        // With order 0, a number takes twice its length, or one bit for a zero. Each higher order
+        // costs the numbers that are shorter than it one bit, and saves the longer ones one.
+        let count: u32 = lengths.iter().sum();
+        let mut bits = (0..)
+            .zip(&lengths)
+            .map(|(length, count)| (2 * length).max(1) * count)
+            .sum::<u32>();
+        let (mut best, mut shorter) = (None::<(u32, u32)>, 0);
+        for order in 0..longest {
+            if best.is_none_or(|best| bits < best.0) {
+                best = Some((bits, order as u32));
+            }
+            shorter += lengths[order];
+            bits = bits + shorter - (count - shorter - lengths[order + 1]);
+        }
+        Self {
             least,
             order: best.map(|best| best.1),
             bits: best.map_or(0, |best| best.0),
-        })
+        }
     }
 }
 
@@ -175,15 +238,19 @@ impl<'a> BitReader<'a> {
         &self.bytes[(self.position / 8).min(self.bytes.len() as u64) as usize..]
     }
 
-    /// At least the next 57 bits.
+    /// At least the next [`PEEK_BITS`].
     #[inline(always)]
     fn peek(&self) -> u64 {
-        let word = match self.rest().first_chunk() {
-            Some(word) => u64::from_le_bytes(*word),
-            None => self
-                .rest()
-                .iter()
-                .rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        #[cold]
+        fn last_bytes(rest: &[u8]) -> u64 {
+            rest.iter()
+                .rfold(0, |word, &byte| word << 8 | u64::from(byte))
+        }
+        // A chunk is far below 4 GiB, and its contents cannot lead much further.
+        let start = (self.position / 8) as usize;
+        let word = match self.bytes.get(start..start + 8) {
+            Some(word) => bytemuck::pod_read_unaligned(word),
+            None => last_bytes(self.rest()),
         };
         word >> (self.position % 8)
     }
@@ -196,9 +263,15 @@ impl<'a> BitReader<'a> {
         value as u32
     }
 
-    fn long_bits(&mut self, count: u32) -> u64 {
-        let low = self.bits(count.min(32));
-        u64::from(low) | u64::from(self.bits(count.clamp(32, 64) - 32)) << 32
+    /// Reads a field of up to 64 bits.
+    #[inline(always)]
+    pub(super) fn long_bits(&mut self, count: u32) -> u64 {
+        if count > PEEK_BITS {
+            return u64::from(self.bits(32)) | u64::from(self.bits(count - 32)) << 32;
+        }
+        let value = self.peek() & !(u64::MAX << count);
+        self.position += u64::from(count);
+        value
     }
 
     pub(super) fn flag(&mut self) -> bool {
@@ -210,7 +283,7 @@ impl<'a> BitReader<'a> {
         let word = self.peek();
         let length = word.trailing_zeros();
         let open = length.saturating_sub(1) + order;
-        if length + 1 + open > 57 {
+        if length + 1 + open > PEEK_BITS {
             return self.long_golomb(order);
         }
         self.position += u64::from(length + 1 + open);
@@ -271,14 +344,10 @@ impl<'a> BitReader<'a> {
     /// Reads `count` bits, up to 64, into the low bits of each of `values`, which are clear.
     pub(super) fn add_low_bits(&mut self, values: &mut [u64], count: u32) {
         let mut reader = self.clone();
-        match count {
-            0 => {}
-            1..=32 => values
+        if count > 0 {
+            values
                 .iter_mut()
-                .for_each(|value| *value |= u64::from(reader.bits(count))),
-            _ => values
-                .iter_mut()
-                .for_each(|value| *value |= reader.long_bits(count)),
+                .for_each(|value| *value |= reader.long_bits(count));
         }
         *self = reader;
     }

@@ -3,6 +3,7 @@
 use fearless_simd::Level;
 
 use super::{
+    bins::{BinsWriter, read_bins},
     bits::{BitReader, bit_length, ensure, list_bits, unzigzag, zigzag},
     census::Census,
     decimal::Decimal,
@@ -12,7 +13,7 @@ use super::{
     search::{Candidates, Choice},
     sequence::{SequenceReader, SequenceWriter},
     simd::{map, update, vectorised},
-    steps::{StepsReader, StepsWriter},
+    steps::{StepsReader, StepsWriter, has_few_steps},
     tokens::ALPHABET,
 };
 use crate::{Error, Result, Type};
@@ -23,19 +24,30 @@ const CONSTANT: u32 = 0;
 const RAW: u32 = 1;
 /// A grid index and a correction, each in one of the other forms.
 const DECIMAL: u32 = 2;
-// The next three code multiples of a common step above the least number.
+// The next three and the last code multiples of a common step above the least number.
 const DIRECT: u32 = 3;
 const PALETTE: u32 = 4;
 const STEPS: u32 = 5;
 /// Signs and magnitudes, in one of the other forms.
 const MAGNITUDES: u32 = 6;
+const BINS: u32 = 7;
 
 /// The most distinct values that are tried as labels.
 const MAX_LABELS: usize = ALPHABET / 2;
 
+/// Above this many bits a value, a table of steps may do better than a model.
+const LARGE_STEP_BITS: f32 = 10.0;
+/// Below this many bits a value, bins waste too large a share of them.
+const NOISY_BITS: f32 = 16.0;
+/// The bits a value that a model must save over bins, for its time.
+const BINS_ADVANTAGE: f32 = 0.25;
+/// A few bins are tried first, and more may save this many bits a value over them.
+const ROUGH_BINS: (u32, f32) = (2, 2.5);
+
 pub(super) struct ColumnWriter {
     pub(super) sequences: SequenceWriter,
     steps: StepsWriter,
+    bins: BinsWriter,
     census: Census,
     /// The numbers being reduced, and the corrections of a decimal grid.
     multiples: Vec<u64>,
@@ -57,6 +69,7 @@ impl ColumnWriter {
         Self {
             sequences: SequenceWriter::new(level),
             steps: StepsWriter::default(),
+            bins: BinsWriter::default(),
             census: Census::default(),
             multiples: Vec::new(),
             corrections: Vec::new(),
@@ -124,7 +137,18 @@ impl ColumnWriter {
             return self.write_constant(least);
         }
         let step = take_out_step(self.sequences.level, numbers, least);
-        let form = self.choose_form(numbers, (greatest - least) / step, hints);
+        let (base, greatest) = (least / step, (greatest - least) / step);
+        let (bits, form) = self.choose_form(numbers, greatest, hints);
+        if self.bins_beat(bits, numbers, base, greatest) {
+            let writer = &mut self.sequences;
+            writer.traces.latest.len = 0;
+            writer.out.bits(BINS.into(), FORM_BITS);
+            writer.out.number(least % step);
+            writer.out.number(step);
+            return self
+                .bins
+                .write(writer.level, numbers, base, &mut writer.out);
+        }
         let writer = &mut self.sequences;
         let code = match form {
             Form::Direct { .. } => DIRECT,
@@ -149,8 +173,19 @@ impl ColumnWriter {
         }
     }
 
+    /// Whether bins are better for `multiples` than a form that takes `bits`. If so, they are planned.
+    fn bins_beat(&mut self, bits: f32, multiples: &[u64], base: u64, greatest: u64) -> bool {
+        let (len, (rough_bits, slack)) = (multiples.len() as f32, ROUGH_BINS);
+        let index_bits = BinsWriter::index_bits_for(multiples.len());
+        let mut plan = |index_bits| self.bins.plan(multiples, base, greatest, index_bits);
+        bits > NOISY_BITS * len
+            && index_bits > rough_bits
+            && plan(rough_bits) < bits + slack * len
+            && plan(index_bits) < bits + BINS_ADVANTAGE * len
+    }
+
     /// Picks the smallest form for `multiples`, from 0 to `greatest`, and leaves its sequence as the best.
-    fn choose_form(&mut self, multiples: &[u64], greatest: u64, hints: &Hints) -> Form {
+    fn choose_form(&mut self, multiples: &[u64], greatest: u64, hints: &Hints) -> (f32, Form) {
         let (writer, len) = (&mut self.sequences, multiples.len());
         let low_bits = bit_length(greatest).saturating_sub(32);
         self.best.resize(len, 0);
@@ -169,7 +204,7 @@ impl ColumnWriter {
                 .plan(writer, multiples, hints.palette.then_some(&mut self.census));
             // Nothing else comes near a steady clock.
             if best.0 < 4.0 * len as f32 || !hints.palette {
-                return best.1;
+                return best;
             }
         }
         let choice = writer.choose(&self.best, hints.candidates);
@@ -177,12 +212,30 @@ impl ColumnWriter {
         if bits < best.0 {
             best = (bits, Form::Direct { low_bits, choice });
         }
+        // A grid that was rescaled moves in large steps of a few sizes.
+        if !hints.steps
+            && bits > LARGE_STEP_BITS * len as f32
+            && has_few_steps(multiples, &mut self.census)
+        {
+            let bits = self.steps.plan(writer, multiples, Some(&mut self.census));
+            if bits < best.0 {
+                best = (bits, Form::Steps);
+            }
+        }
 
         // A palette in order of value helps only where most values in the range are unused.
         let most_sparse = (len as u64 / 4).min(greatest / 3) as usize;
         let most_labels = if hints.labels { MAX_LABELS } else { 0 };
-        if settled || !hints.palette || !self.census.take(multiples, most_sparse.max(most_labels)) {
-            return best.1;
+        if settled
+            || !hints.palette
+            || !self.census.take_up_to(
+                writer.level,
+                multiples,
+                greatest,
+                most_sparse.max(most_labels),
+            )
+        {
+            return best;
         }
         for (most, labels) in [(most_sparse, false), (most_labels, true)] {
             if self.census.entries.len() > most {
@@ -217,7 +270,7 @@ impl ColumnWriter {
                 std::mem::swap(&mut self.best, &mut self.trial);
             }
         }
-        best.1
+        best
     }
 }
 
@@ -315,13 +368,19 @@ impl ColumnReader {
             }
             PALETTE => return self.read_palette(input, scale, numbers),
             STEPS => self.steps.read(&mut self.sequences, input, numbers)?,
+            BINS => {
+                self.sequences.traces.latest.len = 0;
+                read_bins(level, input, numbers)?;
+            }
             _ => {
                 return Err(Error::unsupported(format!(
                     "column form {form} is unknown here"
                 )));
             }
         }
-        update(level, numbers, scale);
+        if (least, step) != (0, 1) {
+            update(level, numbers, scale);
+        }
         Ok(())
     }
 

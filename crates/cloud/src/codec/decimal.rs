@@ -12,6 +12,7 @@ use crate::Type;
 /// Indices and corrections are signed; adding this makes them numbers that sort alike.
 pub(super) const BIAS: u64 = 1 << 63;
 const SAMPLES: usize = 48;
+const GLANCE_STRIDE: usize = 6;
 
 /// The nearest integer to a float below 2^50, in a way that vectorises.
 #[inline(always)]
@@ -70,21 +71,27 @@ impl Decimal {
         let sample: Vec<_> = sample
             .filter(|&number| float_of(kind, number).is_normal())
             .collect();
-        let best = |grids: &mut dyn Iterator<Item = Self>| {
-            let saving = |grid: Self| (sample.iter().map(|&n| grid.saving(n)).sum::<i32>(), grid);
-            grids
-                .map(saving)
-                .reduce(|best, next| if next.0 > best.0 { next } else { best })
-        };
-        let worthwhile = |&(saving, _): &(i32, Self)| saving > 2 * sample.len() as i32;
-        let grids = &mut (0..10).map(|digits| Self::new(kind, digits, Recipe::Divide));
-        let (_, grid) = best(grids).filter(worthwhile)?;
-        best(
-            &mut Recipe::ALL
+        let plain_grids = || (0..10).map(|digits| Self::new(kind, digits, Recipe::Divide));
+        // Most floats lie on no grid, which a few of them show.
+        let few = Vec::from_iter(sample.iter().copied().step_by(GLANCE_STRIDE));
+        Self::best(plain_grids(), &few, 1)?;
+        let grid = Self::best(plain_grids(), &sample, 2)?;
+        Self::best(
+            Recipe::ALL
                 .into_iter()
                 .map(|recipe| Self { recipe, ..grid }),
+            &sample,
+            2,
         )
-        .map(|best| best.1)
+    }
+
+    /// The first of the grids that save the most on `sample`, if that is over `least` bits each.
+    fn best(grids: impl Iterator<Item = Self>, sample: &[u64], least: usize) -> Option<Self> {
+        let saving = |grid: Self| (sample.iter().map(|&n| grid.saving(n)).sum::<i32>(), grid);
+        let best = grids
+            .map(saving)
+            .reduce(|best, next| if next.0 > best.0 { next } else { best })?;
+        (best.0 > (least * sample.len()) as i32).then_some(best.1)
     }
 
     /// The bits between neighbours on the grid, less those of the correction.

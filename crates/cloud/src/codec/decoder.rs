@@ -193,7 +193,7 @@ impl ChunkDecoder {
         let mut input = self.open(stream, need.trace && index < tracks.attributes);
         let values = &mut out.columns[track.column];
         if let Some(number) = self.reader.read_constant(&mut input) {
-            numbers::fill(number, values, track.byte);
+            numbers::fill(level, number, values, track.byte);
             return input.finish();
         }
         let kind = numbers::field_kind(schema.columns[track.column].kind, track.byte);

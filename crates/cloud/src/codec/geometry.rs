@@ -68,15 +68,12 @@ pub(super) fn rank_axes(
         writer
             .sample
             .extend(&writer.traces.get(Source::AXES[axis]).values[range.clone()]);
-        writer.predict_sample(
-            if writer.fast {
-                Predictor::Previous
-            } else {
-                fit
-            },
-            &range,
-        );
-        entropy_of_length(writer.residual_bits(shape, false))
+        let predictor = if writer.fast {
+            Predictor::Previous
+        } else {
+            fit
+        };
+        entropy_of_length(writer.predicted_bits(predictor, shape, &range, false))
     };
     let alone = [0, 1, 2].map(|axis| cost(axis, linear(MEMORY, [sweep])));
     let wildest = (1..3).fold(0, |most, axis| {

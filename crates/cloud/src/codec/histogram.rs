@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
 
 use super::{
     lanes::{LANES, Row},
-    simd::{log2, to_float, total_bits},
+    simd::{log2, pack_reversed, to_float, total_bits},
     tables::{MAX_TABLES, Tables},
     tokens::{ALPHABET, CONTEXTS},
 };
@@ -20,6 +20,8 @@ type Counts = [u32; ALPHABET];
 
 pub(super) struct Histogram {
     counts: Box<[Counts; CONTEXTS]>,
+    /// The codes apart from a dominant one.
+    others: Vec<u32>,
     contexts: usize,
     alphabet: usize,
 }
@@ -28,6 +30,7 @@ impl Default for Histogram {
     fn default() -> Self {
         Self {
             counts: Box::new([[0; ALPHABET]; CONTEXTS]),
+            others: Vec::new(),
             contexts: 0,
             alphabet: 0,
         }
@@ -36,14 +39,30 @@ impl Default for Histogram {
 
 impl Histogram {
     /// Counts `codes`, each `context << 8 | token`.
-    pub(super) fn count(&mut self, codes: &[Row], lanes: usize, contexts: usize, alphabet: usize) {
+    pub(super) fn count(
+        &mut self,
+        level: Level,
+        codes: &[Row],
+        lanes: usize,
+        contexts: usize,
+        alphabet: usize,
+    ) {
         (self.contexts, self.alphabet) = (contexts, alphabet);
         for counts in &mut self.counts[..contexts] {
             counts[..alphabet.next_multiple_of(LANES)].fill(0);
         }
         let cells = self.counts.as_flattened_mut();
         let mut add = |&code: &u32| cells[code as usize % (CONTEXTS * ALPHABET)] += 1;
-        if lanes == LANES {
+        // Each count of one code would wait for the one before.
+        if lanes == LANES
+            && let Some(common) = dominant(codes)
+        {
+            self.others.resize((codes.len() + 1) * LANES, 0);
+            let count =
+                dispatch!(level, simd => pack_others(simd, codes, common, &mut self.others));
+            self.others[..count].iter().for_each(add);
+            cells[common as usize] += (codes.len() * LANES - count) as u32;
+        } else if lanes == LANES {
             codes.iter().for_each(|row| row.0.iter().for_each(&mut add));
         } else {
             codes
@@ -145,6 +164,33 @@ impl Histogram {
             _ => 10,
         };
     }
+}
+
+/// A code that makes up over a quarter of a sample.
+fn dominant(codes: &[Row]) -> Option<u32> {
+    const SAMPLES: usize = 32;
+    let sample: [u32; SAMPLES] =
+        std::array::from_fn(|index| codes[index * codes.len() / SAMPLES].0[index % LANES]);
+    let count = |code: u32| sample.iter().filter(|&&other| other == code).count();
+    sample[..SAMPLES / 4]
+        .iter()
+        .copied()
+        .find(|&code| count(code) > SAMPLES / 4)
+}
+
+/// Copies the codes other than `common` to `others`, and counts them.
+#[inline(always)]
+fn pack_others<S: Simd>(simd: S, codes: &[Row], common: u32, others: &mut [u32]) -> usize {
+    let mut count = 0;
+    for row in codes {
+        let (row, room) = (row.load(simd), others[count..].first_chunk_mut());
+        count += pack_reversed(
+            row,
+            row.simd_ne(common),
+            room.expect("there is room to spare"),
+        );
+    }
+    count
 }
 
 /// The entropy of the sum of two rows of counts, with the cost of their table.

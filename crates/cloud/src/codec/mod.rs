@@ -6,6 +6,7 @@
 //! residuals, which become [`tokens`] and pass through [`rans`]. The encoder's [`search`] measures
 //! the candidates that [`hints`] names; the [`decoder`] only follows what the payload says.
 
+mod bins;
 mod bits;
 mod cells;
 mod census;
@@ -26,6 +27,7 @@ mod predict;
 mod pulses;
 mod rans;
 mod repeats;
+mod runs;
 mod search;
 mod sequence;
 mod simd;

@@ -8,6 +8,9 @@ use crate::{
     values::{Bits, BitsMut},
 };
 
+/// Scattered rows move this many at a time, so that their conversion vectorises.
+const BLOCK: usize = 512;
+
 /// The order-preserving map between a type's bit patterns and unsigned numbers.
 #[derive(Clone, Copy, Debug)]
 struct Ordering {
@@ -127,12 +130,16 @@ impl<'a> Field<'a> {
         let (shift, mask) = self.byte.map_or((0, u64::MAX), |byte| (8 * byte, 0xFF));
         numbers.resize(rows.map_or(self.values.len(), <[u32]>::len), 0);
         with_words!(Bits, self.values.bits(), words: Word => {
-                    let number = move |word: Word| ordering.number(Into::<u64>::into(word) >> shift & mask);
-                    match rows {
-                        Some(rows) => numbers.iter_mut().zip(rows).for_each(|(n, &row)| *n = number(words[row as usize])),
-                        None => map(level, words, numbers, move |_, word| number(word)),
-        }
-                });
+            let number = move |_, word: Word| ordering.number(Into::<u64>::into(word) >> shift & mask);
+            let Some(rows) = rows else {
+                return map(level, words, numbers, number);
+            };
+            let mut block = [0; BLOCK];
+            for (rows, numbers) in rows.chunks(BLOCK).zip(numbers.chunks_mut(BLOCK)) {
+                block.iter_mut().zip(rows).for_each(|(word, &row)| *word = words[row as usize]);
+                map(level, &block, numbers, number);
+            }
+        });
     }
 }
 
@@ -147,31 +154,39 @@ pub(super) fn store(
     let ordering = Ordering::of(values.kind());
     with_words!(BitsMut, values.bits_mut(), words: Word => {
         let whole = move |number: u64| ordering.bits(number) as Word;
-        let shift = 8 * byte.unwrap_or(0);
-        let part = move |word: Word, number: u64| word & !(0xFF << shift) | ((number % 256) as Word) << shift;
-        let pairs = numbers.iter().copied().zip(rows.unwrap_or_default().iter().map(|&row| row as usize));
+        let part = move |word: Word, number| with_byte(Into::<u64>::into(word), byte.unwrap_or(0), number) as Word;
         match (rows, byte) {
             (None, None) => map(level, numbers, words, move |_, number| whole(number)),
             (None, Some(_)) => map(level, numbers, words, part),
-            (Some(_), None) => pairs.for_each(|(number, row)| words[row] = whole(number)),
-            (Some(_), Some(_)) => pairs.for_each(|(number, row)| words[row] = part(words[row], number)),
+            (Some(rows), None) => {
+                let mut block = [0; BLOCK];
+                for (rows, numbers) in rows.chunks(BLOCK).zip(numbers.chunks(BLOCK)) {
+                    map(level, numbers, &mut block, move |_, number| whole(number));
+                    rows.iter().zip(&block).for_each(|(&row, &word)| words[row as usize] = word);
+                }
+            }
+            (Some(rows), Some(_)) => {
+                for (&row, &number) in rows.iter().zip(numbers) {
+                    words[row as usize] = part(words[row as usize], number);
+                }
+            }
         }
     });
 }
 
 /// Stores `number` in every row.
-pub(super) fn fill(number: u64, values: &mut Values, byte: Option<usize>) {
-    let (size, bits) = (
-        values.kind().size(),
-        Ordering::of(values.kind()).bits(number),
-    );
-    match byte {
-        Some(byte) => values.as_bytes_mut()[byte..]
-            .iter_mut()
-            .step_by(size)
-            .for_each(|b| *b = number as u8),
-        None => with_words!(BitsMut, values.bits_mut(), words: Word => words.fill(bits as Word)),
-    }
+pub(super) fn fill(level: Level, number: u64, values: &mut Values, byte: Option<usize>) {
+    let bits = Ordering::of(values.kind()).bits(number);
+    with_words!(BitsMut, values.bits_mut(), words: Word => match byte {
+        Some(byte) => update(level, words, move |word| with_byte(Into::<u64>::into(word), byte, number) as Word),
+        None => words.fill(bits as Word),
+    });
+}
+
+/// `word` with `byte` replaced by the lowest of `number`.
+#[inline(always)]
+fn with_byte(word: u64, byte: usize, number: u64) -> u64 {
+    word & !(0xFF << (8 * byte)) | (number % 256) << (8 * byte)
 }
 
 /// The least and the greatest of `numbers`.

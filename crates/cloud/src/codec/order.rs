@@ -10,12 +10,13 @@ use super::{
     geometry::{entropy_of_length, rank_axes, sample_rows},
     numbers::{Field, bounds},
     pulses::return_bits,
+    search::WORTH_THE_TIME,
     sequence::SequenceWriter,
     sort::Sorter,
     strands::Strands,
     tracks::Tracks,
 };
-use crate::{Points, positions::Positions};
+use crate::{Points, Type, positions::Positions};
 
 /// Fewer points than this stay as they are.
 const FEWEST: usize = 16;
@@ -58,24 +59,33 @@ impl Orderer {
         if len < FEWEST || (settings.fast && kept) {
             return Order::Source;
         }
-        let geometry = self.geometry_bits(writer, chunk, false);
+        self.sample(len, false);
         let shuffle = if kept { shuffle_bits(len) } else { 0.0 };
-        let try_curve = !kept || geometry > self.surface_bits(writer, len) + shuffle / 2.0;
         let disorder = self.clock_disorder(writer, tracks, chunk);
         let try_time = disorder.is_some_and(|share| share > 0.1);
         // Along the curve a running clock is scattered, which costs more than the geometry gains.
-        let try_curve = try_curve && (try_time || disorder.is_none());
+        let may_curve = try_time || disorder.is_none();
         let try_strands = self.strands.find(writer.level, tracks, chunk, positions);
+        if !(may_curve || try_strands) {
+            return Order::Source;
+        }
+        let geometry = self.geometry_bits(writer, chunk);
+        let try_curve =
+            may_curve && (!kept || geometry > self.surface_bits(writer, len) + shuffle / 2.0);
         if !(try_curve || try_time || try_strands) {
             return Order::Source;
         }
 
+        // Every column that varies must be put back in order, which takes time.
+        let varying = chunk.columns.iter().filter(|values| !values.is_constant());
+        let reordering = WORTH_THE_TIME * varying.count() as f32;
         let mut best = (
             geometry + self.attribute_bits(writer, tracks, chunk),
             Order::Source,
         );
         let mut consider = |this: &mut Self, writer: &mut SequenceWriter, order: Order| {
-            let mut bits = this.geometry_bits(writer, chunk, true);
+            this.sample(len, true);
+            let mut bits = this.geometry_bits(writer, chunk);
             if let Order::Curve(Some(_)) = order {
                 this.keys.clear();
                 this.keys.extend(
@@ -87,6 +97,7 @@ impl Orderer {
             }
             bits += this.attribute_bits(writer, tracks, chunk);
             if kept {
+                bits += reordering;
                 this.keys.clear();
                 this.keys
                     .extend(this.sample_rows.iter().map(|&row| u64::from(row)));
@@ -123,25 +134,25 @@ impl Orderer {
         best.1
     }
 
-    /// Samples the points in source order or in the order on trial, and estimates their axes.
-    fn geometry_bits(
-        &mut self,
-        writer: &mut SequenceWriter,
-        chunk: &Points,
-        on_trial: bool,
-    ) -> f32 {
+    /// Picks the rows to judge by, in source order or in the order on trial.
+    fn sample(&mut self, len: usize, on_trial: bool) {
         self.sample_rows.clear();
-        sample_rows(chunk.len()).for_each(|row| {
-            self.sample_rows.push(if on_trial {
+        let source_row = |row: usize| {
+            if on_trial {
                 self.trial[row]
             } else {
                 row as u32
-            })
-        });
+            }
+        };
+        sample_rows(len).for_each(|row| self.sample_rows.push(source_row(row)));
+    }
+
+    fn geometry_bits(&mut self, writer: &mut SequenceWriter, chunk: &Points) -> f32 {
         for (sample, axis) in self.samples.iter_mut().zip(&chunk.xyz) {
             Field::whole(axis).load(writer.level, Some(&self.sample_rows), sample);
         }
-        rank_axes(writer, chunk.len(), &self.samples).1
+        let (_, bits) = rank_axes(writer, chunk.len(), &self.samples);
+        bits.min(3.0 * noise_bits(chunk.xyz[0].kind()))
     }
 
     /// About what a point would cost in curve order, if the sampled ones lie on a surface.
@@ -163,7 +174,7 @@ impl Orderer {
                 return 0.0;
             }
             field.load(writer.level, Some(&self.sample_rows), &mut self.keys);
-            step_bits(&self.keys)
+            step_bits(&self.keys).min(noise_bits(field.kind()))
         };
         tracks.all.iter().map(track_bits).sum()
     }
@@ -217,6 +228,15 @@ impl Orderer {
             }
         }
         self.sorter.sort(&self.keys, &mut self.trial);
+    }
+}
+
+/// About the most that a value takes. A float's exponent seldom holds more than three bits.
+fn noise_bits(kind: Type) -> f32 {
+    match kind {
+        Type::F32 => f32::MANTISSA_DIGITS as f32 + 2.5,
+        Type::F64 => f64::MANTISSA_DIGITS as f32 + 2.5,
+        _ => f32::MAX,
     }
 }
 

@@ -8,7 +8,7 @@ use super::{
     bits::{BitReader, BitWriter},
     decimal::{BIAS, nearest_integer},
     numbers::{float_of, number_of},
-    simd::map,
+    simd::{map, vectorised},
 };
 use crate::Type;
 
@@ -82,7 +82,12 @@ impl Pixels {
             let ratio = float_of(self.kind, number) / float_of(self.kind, depth);
             nearest_integer((ratio - self.offset) / self.step).unwrap_or(0) as u64 ^ BIAS
         });
-        for ((number, &index), &depth) in numbers.iter_mut().zip(&*indices).zip(depths) {
+        vectorised!(level, self.correct(depths, indices, numbers));
+    }
+
+    #[inline(always)]
+    fn correct(self, depths: &[u64], indices: &[u64], numbers: &mut [u64]) {
+        for ((number, &index), &depth) in numbers.iter_mut().zip(indices).zip(depths) {
             *number = number.wrapping_sub(self.number(index, depth)) ^ BIAS;
         }
     }

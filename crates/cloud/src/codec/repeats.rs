@@ -53,13 +53,29 @@ impl Repeats {
 
 /// Replaces each distance with the index of the point's coordinates, and returns how many there are.
 pub(super) fn resolve(distances: &mut [u32]) -> Result<usize> {
+    const BLOCK: usize = 8;
     let mut fresh = 0;
-    for row in 0..distances.len() {
-        let distance = distances[row] as usize;
-        ensure(distance <= row, "a point repeats one before the first")?;
-        distances[row] = fresh;
-        distances[row] = distances[row - distance];
-        fresh += u32::from(distance == 0);
+    for start in (0..distances.len()).step_by(BLOCK) {
+        // Holes, and the points between them, come in long runs.
+        match distances[start..].first_chunk_mut::<BLOCK>() {
+            Some(block) if *block == [0; BLOCK] => {
+                *block = std::array::from_fn(|row| fresh + row as u32);
+                fresh += BLOCK as u32;
+            }
+            Some(block) if *block == [1; BLOCK] && start > 0 => {
+                let last = distances[start - 1];
+                distances[start..][..BLOCK].fill(last);
+            }
+            _ => {
+                for row in start..distances.len().min(start + BLOCK) {
+                    let distance = distances[row] as usize;
+                    ensure(distance <= row, "a point repeats one before the first")?;
+                    distances[row] = fresh;
+                    distances[row] = distances[row - distance];
+                    fresh += u32::from(distance == 0);
+                }
+            }
+        }
     }
     Ok(fresh as usize)
 }

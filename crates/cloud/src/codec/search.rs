@@ -5,11 +5,12 @@ use std::ops::Range;
 use fearless_simd::{dispatch, f32x16, prelude::*};
 
 use super::{
-    bits::list_bits,
+    bits::estimate_list,
     histogram::BITS_PER_ENTRY,
-    lanes::{Row, Shape},
+    lanes::{LANES, Row, Shape},
     predict::{Predictor, TO_RESIDUALS},
-    sequence::{Method, Model, Runs, SequenceWriter},
+    runs::Runs,
+    sequence::{Method, Model, SequenceWriter},
     simd::{log2, to_float, total_bits},
     tokens::{Contexts, Tokens},
     traces::Source,
@@ -21,8 +22,14 @@ pub(super) const SAMPLE_ROWS: usize = 96;
 const WARM_UP: usize = 6;
 /// With runs this long on average, nothing else is tried.
 const LONG_RUN: usize = 128;
+/// Fewer values than this never repay a table, and more than the other always do.
+const SHORTEST_IN_LANES: usize = 64;
+const LONGEST_PLAIN: usize = 1024;
+/// How many values a plain coding is first judged on, and by how many bits it may lose on them.
+const GLANCE: usize = 64;
+const GLANCE_SLACK: f32 = 80.0;
 /// The bits a value that lanes must save over runs, and a fit over a plainer predictor, for their time.
-const WORTH_THE_TIME: f32 = 0.04;
+pub(super) const WORTH_THE_TIME: f32 = 0.04;
 /// By how many bits an entropy measured on few counts falls short, for each count that is not 0.
 const SAMPLE_BIAS: f32 = 0.9;
 
@@ -90,24 +97,27 @@ impl SequenceWriter {
             method: Method::Runs,
             bits: f32::MAX,
         };
-        if runs <= len / 8 || len <= 1024 {
-            self.runs.find(self.level, values);
-            best.bits = self.runs.bits(values);
-        }
-        if runs <= 1 + len / LONG_RUN {
-            return best;
-        }
-        if len <= 1024 {
-            best = best.or_cheaper(
-                Method::List,
-                list_bits(values.iter().map(|&value| value.into())),
-            );
-        }
-        if len >= 64 {
+        if len >= SHORTEST_IN_LANES && runs > 1 + len / LONG_RUN {
             let (model, bits) = self.choose_model(values, candidates);
             best = best.or_cheaper(Method::Lanes(model), bits + len as f32 * WORTH_THE_TIME);
         }
+        // Pricing a plain coding takes as long as writing it, so a glance comes first.
+        let glance = &values[len.saturating_sub(GLANCE) / 2..][..len.min(GLANCE)];
+        let to_beat = best.bits * (glance.len() as f32 / len as f32) + GLANCE_SLACK;
+        let is_short = len <= LONGEST_PLAIN;
+        if runs <= len / 8 || (is_short && self.runs_bits(glance) < to_beat) {
+            best = best.or_cheaper(Method::Runs, self.runs_bits(values));
+        }
+        let as_list = |values| estimate_list(self.level, values);
+        if is_short && runs > 1 + len / LONG_RUN && as_list(glance) < to_beat {
+            best = best.or_cheaper(Method::List, as_list(values));
+        }
         best
+    }
+
+    fn runs_bits(&mut self, values: &[u32]) -> f32 {
+        self.runs.find(self.level, values);
+        self.runs.bits(self.level)
     }
 
     /// Writes `values` in the best coding.
@@ -118,7 +128,9 @@ impl SequenceWriter {
 
     fn choose_model(&mut self, values: &[u32], candidates: Candidates) -> (Model, f32) {
         let shape = Shape::of(values.len());
-        let range = shape.sample(if self.fast {
+        // A short sequence has less to gain, and a row of it takes as long as a full one.
+        let is_short = shape.lanes < LANES;
+        let range = shape.sample(if self.fast || is_short {
             SAMPLE_ROWS / 2
         } else {
             SAMPLE_ROWS
@@ -146,14 +158,11 @@ impl SequenceWriter {
 
         let scale = shape.rows as f32 / range.len() as f32;
         let mut best = (model, f32::MAX);
-        let sides = candidates.sides.iter().filter(|_| !self.fast);
-        let sides: Vec<_> = sides
-            .filter(|&&side| self.traces.has(side, shape.len))
-            .collect();
-        for side in [None]
-            .into_iter()
-            .chain(sides.into_iter().copied().map(Some))
-        {
+        let sides = if is_short { &[] } else { candidates.sides };
+        for side in [None].into_iter().chain(sides.iter().copied().map(Some)) {
+            if side.is_some_and(|side| !self.traces.has(side, shape.len)) {
+                continue;
+            }
             model.side = side;
             let raw_bits = self.count_sample(&model, shape, &range);
             let per_entry = SAMPLE_BIAS * (1.0 - 1.0 / scale) + BITS_PER_ENTRY / 2.0 / scale;
@@ -181,10 +190,9 @@ impl SequenceWriter {
         let mut consider = |writer: &mut Self, predictor: Predictor| {
             let fitted = matches!(predictor, Predictor::Linear { .. });
             if writer.traces.has_all(predictor.sources(), shape.len) && !(fitted && writer.fast) {
-                writer.predict_sample(predictor, range);
                 let unsigned =
                     (candidates.nature, predictor) == (Nature::Unsigned, Predictor::Nothing);
-                let bits = writer.residual_bits(shape, unsigned)
+                let bits = writer.predicted_bits(predictor, shape, range, unsigned)
                     + if fitted { WORTH_THE_TIME } else { 0.0 };
                 if bits < best.1 {
                     best = (predictor, bits);
@@ -217,7 +225,7 @@ impl SequenceWriter {
     }
 
     /// Sets the residuals to those of the sample, which holds the rows in `range`.
-    pub(super) fn predict_sample(&mut self, predictor: Predictor, range: &Range<usize>) {
+    fn predict_sample(&mut self, predictor: Predictor, range: &Range<usize>) {
         self.residuals.clone_from(&self.sample);
         predictor.run::<TO_RESIDUALS>(
             self.level,
@@ -229,7 +237,14 @@ impl SequenceWriter {
     }
 
     /// The mean length of the residuals in bits, which ranks predictors much as their entropy does.
-    pub(super) fn residual_bits(&self, shape: Shape, unsigned: bool) -> f32 {
+    pub(super) fn predicted_bits(
+        &mut self,
+        predictor: Predictor,
+        shape: Shape,
+        range: &Range<usize>,
+        unsigned: bool,
+    ) -> f32 {
+        self.predict_sample(predictor, range);
         let rows: &[Row] = &self.residuals[self.residuals.len() / WARM_UP..];
         let fold = if unsigned { 1.0 } else { 2.0 };
         let bits = dispatch!(self.level, simd => {
@@ -247,8 +262,13 @@ impl SequenceWriter {
         let mut coder = model.coder(shape, &self.traces);
         coder.side = coder.side.get(range.clone()).unwrap_or_default();
         let (alphabet, raw_bits) = coder.tokenise(self.level, &self.residuals, &mut self.codes);
-        self.histogram
-            .count(&self.codes, shape.lanes, coder.context_count(), alphabet);
+        self.histogram.count(
+            self.level,
+            &self.codes,
+            shape.lanes,
+            coder.context_count(),
+            alphabet,
+        );
         raw_bits
     }
 }

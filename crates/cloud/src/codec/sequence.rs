@@ -3,17 +3,22 @@
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::{
-    bits::{BitReader, BitWriter, ensure, list_bits, unzigzag, zigzag},
+    bits::{BitReader, BitWriter, ensure},
     histogram::Histogram,
     lanes::{Row, Shape},
     predict::{Predictor, TO_RESIDUALS, TO_VALUES, read_source, write_source},
     rans::{Coder, RansDecoder, RansEncoder},
-    simd::vectorised,
+    runs::{Runs, read_runs},
     tables::Tables,
     tokens::{Contexts, Tokens},
     traces::{Source, Traces},
 };
 use crate::{Error, Result};
+
+const METHOD_BITS: u32 = 2;
+const RUNS: u32 = 0;
+const LIST: u32 = 1;
+const LANES: u32 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {
@@ -50,54 +55,6 @@ impl Model {
     }
 }
 
-/// The runs of equal values in a sequence.
-#[derive(Default)]
-pub(super) struct Runs {
-    /// Where each run starts.
-    starts: Vec<u32>,
-}
-
-impl Runs {
-    pub(super) fn count(level: Level, values: &[u32]) -> usize {
-        let pairs = values.iter().zip(&values[1..]);
-        1 + vectorised!(level, pairs.map(|(a, b)| u32::from(a != b)).sum::<u32>()) as usize
-    }
-
-    pub(super) fn find(&mut self, level: Level, values: &[u32]) {
-        self.starts.clear();
-        self.starts.push(0);
-        vectorised!(level, {
-            let blocks = values.chunks(32).zip(values[1..].chunks(32));
-            for (first, (before, after)) in (1..).step_by(32).zip(blocks) {
-                let pairs = before.iter().zip(after).enumerate();
-                let mut changes = pairs.fold(0, |set, (i, (a, b))| set | u32::from(a != b) << i);
-                while changes != 0 {
-                    self.starts.push(first + changes.trailing_zeros());
-                    changes &= changes - 1;
-                }
-            }
-        });
-    }
-
-    /// The length of every run but the last, less one.
-    fn lengths(&self) -> impl Iterator<Item = u64> + Clone {
-        self.starts
-            .windows(2)
-            .map(|pair| u64::from(pair[1] - pair[0] - 1))
-    }
-
-    fn changes(&self, values: &[u32]) -> impl Iterator<Item = u64> + Clone {
-        let change = |at: usize| values[at].wrapping_sub(values[at - 1]) as i32;
-        self.starts[1..]
-            .iter()
-            .map(move |&start| zigzag(change(start as usize).into()))
-    }
-
-    pub(super) fn bits(&self, values: &[u32]) -> f32 {
-        24.0 + list_bits(self.lengths()) + list_bits(self.changes(values))
-    }
-}
-
 /// Writes sequences, and holds what they share.
 pub(super) struct SequenceWriter {
     pub(super) level: Level,
@@ -130,7 +87,7 @@ impl SequenceWriter {
             residuals: Vec::new(),
             codes: Vec::new(),
             tables: Tables::default(),
-            rans: RansEncoder::new(),
+            rans: RansEncoder::default(),
         }
     }
 
@@ -140,18 +97,15 @@ impl SequenceWriter {
         match method {
             Method::Runs => {
                 self.runs.find(self.level, values);
-                self.out.bits(0, 2);
-                self.out.number(self.runs.starts.len() as u64 - 1);
-                self.out.number(values[0].into());
-                self.out.list(self.runs.lengths());
-                self.out.list(self.runs.changes(values));
+                self.out.bits(RUNS.into(), METHOD_BITS);
+                self.runs.write(&mut self.out);
             }
             Method::List => {
-                self.out.bits(1, 2);
+                self.out.bits(LIST.into(), METHOD_BITS);
                 self.out.list(values.iter().map(|&value| value.into()));
             }
             Method::Lanes(model) => {
-                self.out.bits(2, 2);
+                self.out.bits(LANES.into(), METHOD_BITS);
                 self.write_lanes(values, model);
             }
         }
@@ -187,7 +141,7 @@ impl SequenceWriter {
         let coder = model.coder(shape, traces);
         let (alphabet, _) = coder.tokenise(level, residuals, codes);
         self.histogram
-            .count(codes, shape.lanes, coder.context_count(), alphabet);
+            .count(level, codes, shape.lanes, coder.context_count(), alphabet);
         self.histogram.merge_into(level, tables);
 
         model.predictor.write(out);
@@ -231,7 +185,7 @@ impl SequenceReader {
             level,
             traces: Traces::default(),
             leaves_trace: false,
-            rans: RansDecoder::new(),
+            rans: RansDecoder::default(),
             tables: Tables::default(),
             lists: Default::default(),
         }
@@ -245,56 +199,19 @@ impl SequenceReader {
         values: &mut Vec<u32>,
     ) -> Result<()> {
         self.traces.latest.len = 0;
-        match input.bits(2) {
-            0 => self.read_runs(input, len, values),
-            1 => {
+        match input.bits(METHOD_BITS) {
+            RUNS => read_runs(self.level, input, len, &mut self.lists, values),
+            LIST => {
                 input.list(len, &mut self.lists[0]);
                 values.clear();
                 values.extend(self.lists[0].iter().map(|&value| value as u32));
                 Ok(())
             }
-            2 => self.read_lanes(input, Shape::of(len), values),
+            LANES => self.read_lanes(input, Shape::of(len), values),
             code => Err(Error::unsupported(format!(
                 "sequence coding {code} is unknown"
             ))),
         }
-    }
-
-    fn read_runs(
-        &mut self,
-        input: &mut BitReader,
-        len: usize,
-        values: &mut Vec<u32>,
-    ) -> Result<()> {
-        /// Runs are filled in whole blocks, and the next run overwrites the excess.
-        const BLOCK: usize = 32;
-        let count = input.count(len - 1, "changes of value")?;
-        let mut value = input.number() as u32;
-        let [lengths, changes] = &mut self.lists;
-        input.list(count, lengths);
-        input.list(count, changes);
-        let covered = lengths
-            .iter()
-            .fold(count as u64, |sum, &length| sum.saturating_add(length));
-        ensure(covered < len as u64, "runs are longer than their sequence")?;
-        values.resize(len + BLOCK, 0);
-        vectorised!(self.level, {
-            let mut start = 0;
-            for (&length, &change) in lengths.iter().zip(&*changes) {
-                let length = length as usize + 1;
-                for block in values[start..][..length.next_multiple_of(BLOCK)]
-                    .as_chunks_mut()
-                    .0
-                {
-                    *block = [value; BLOCK];
-                }
-                start += length;
-                value = value.wrapping_add(unzigzag(change) as u32);
-            }
-            values[start..].fill(value);
-        });
-        values.truncate(len);
-        Ok(())
     }
 
     fn read_lanes(

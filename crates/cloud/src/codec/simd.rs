@@ -1,6 +1,6 @@
 //! The few vector operations that `fearless_simd` lacks.
 
-use fearless_simd::{Level, f32x16, i32x16, prelude::*, u32x16};
+use fearless_simd::{Level, f32x16, i32x16, mask32x8, mask32x16, prelude::*, u32x4, u32x8, u32x16};
 
 /// Runs plain loops compiled for the instruction set of `level`, so that they vectorise.
 macro_rules! vectorised {
@@ -36,12 +36,12 @@ pub(super) fn update<T: Copy>(level: Level, values: &mut [T], function: impl Fn(
     });
 }
 
-/// Looks up sixteen entries. Indices wrap around at `N`, a power of two.
+/// Looks up sixteen entries. Indices wrap around at the table's length, a power of two.
 #[inline(always)]
-pub(super) fn gather<S: Simd, const N: usize>(table: &[u32; N], index: u32x16<S>) -> u32x16<S> {
-    const { assert!(N.is_power_of_two() && N <= 1 << 30) };
-    let simd = index.simd;
-    let index = (index & (N as u32 - 1)).to_array();
+pub(super) fn gather<S: Simd>(table: &[u32], index: u32x16<S>) -> u32x16<S> {
+    assert!((1..=1 << 30).contains(&table.len()));
+    let (simd, last) = (index.simd, table.len() - 1);
+    let index = (index & last as u32).to_array();
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64::{__m256i, _mm256_i32gather_epi32, _mm512_i32gather_epi32};
@@ -49,13 +49,13 @@ pub(super) fn gather<S: Simd, const N: usize>(table: &[u32; N], index: u32x16<S>
         use bytemuck::cast;
         let table = table.as_ptr().cast();
         if simd.level().as_avx512().is_some() {
-            // SAFETY: the level proves that the CPU has AVX-512, and every index is below `N`.
+            // SAFETY: the level proves that the CPU has AVX-512, and no index passes `last`.
             let entries = unsafe { _mm512_i32gather_epi32::<4>(cast(index), table) };
             return u32x16::load_array(simd, cast(entries));
         }
         if simd.level().as_avx2().is_some() {
             let [low, high]: [__m256i; 2] = cast(index);
-            // SAFETY: the level proves that the CPU has AVX2, and every index is below `N`.
+            // SAFETY: the level proves that the CPU has AVX2, and no index passes `last`.
             let entries = unsafe {
                 [
                     _mm256_i32gather_epi32::<4>(table, low),
@@ -65,7 +65,67 @@ pub(super) fn gather<S: Simd, const N: usize>(table: &[u32; N], index: u32x16<S>
             return u32x16::load_array(simd, cast(entries));
         }
     }
-    u32x16::load_array(simd, index.map(|index| table[index as usize % N]))
+    u32x16::load_array(simd, index.map(|index| table[index as usize & last]))
+}
+
+/// Like [`gather`], in the first four lanes alone, which takes half as long. The others are 0.
+#[inline(always)]
+pub(super) fn gather_four<S: Simd>(table: &[u32], index: u32x16<S>) -> u32x16<S> {
+    let (simd, last) = (index.simd, table.len() - 1);
+    let [a, b, c, d] = index.split().0.split().0.to_array();
+    let entry = |index: u32| table[index as usize & last];
+    let four = u32x4::load_array(simd, [entry(a), entry(b), entry(c), entry(d)]);
+    let none = u32x4::splat(simd, 0);
+    four.combine(none).combine(none.combine(none))
+}
+
+/// Whether sixteen lanes are one register. If not, they are best packed half by half.
+#[inline(always)]
+fn is_one_register<S: Simd>() -> bool {
+    size_of::<S::u32s>() >= size_of::<u32x16<S>>()
+}
+
+/// Deals the first of `words` to the lanes in `mask`, and counts them. The other lanes are 0.
+#[inline(always)]
+pub(super) fn unpack<S: Simd>(
+    simd: S,
+    words: &[u32; 16],
+    mask: mask32x16<S>,
+) -> (u32x16<S>, usize) {
+    if is_one_register::<S>() {
+        let count = mask.to_bitmask().count_ones() as usize;
+        return (u32x16::load_array_ref(simd, words).expand(mask), count);
+    }
+    let (low, high) = simd.split_mask32x16(mask);
+    let (first, second) = (count_lanes(low), count_lanes(high));
+    let low = u32x8::from_slice(simd, &words[..8]).expand(low);
+    let high = u32x8::from_slice(simd, &words[first..][..8]).expand(high);
+    (low.combine(high), first + second)
+}
+
+/// Stores the lanes in `mask`, the last first, at the start of `words`, and counts them.
+#[inline(always)]
+pub(super) fn pack_reversed<S: Simd>(
+    lanes: u32x16<S>,
+    mask: mask32x16<S>,
+    words: &mut [u32; 16],
+) -> usize {
+    let (lanes, mask) = (lanes.reverse(), mask.reverse());
+    if is_one_register::<S>() {
+        lanes.compress(mask).store_array(words);
+        return mask.to_bitmask().count_ones() as usize;
+    }
+    let ((low, high), (low_mask, high_mask)) = (lanes.split(), lanes.simd.split_mask32x16(mask));
+    let first = count_lanes(low_mask);
+    low.compress(low_mask).store_slice(&mut words[..8]);
+    high.compress(high_mask)
+        .store_slice(&mut words[first..][..8]);
+    first + count_lanes(high_mask)
+}
+
+#[inline(always)]
+fn count_lanes<S: Simd>(mask: mask32x8<S>) -> usize {
+    (mask.to_bitmask() as u8).count_ones() as usize
 }
 
 /// The signed numbers in `bits`, as floats.

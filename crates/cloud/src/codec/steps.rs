@@ -120,6 +120,13 @@ impl Split {
     }
 }
 
+/// Whether the first steps between `numbers` mostly repeat one another.
+pub(super) fn has_few_steps(numbers: &[u64], census: &mut Census) -> bool {
+    let pairs = numbers.windows(2).take(SAMPLES);
+    let steps = Vec::from_iter(pairs.map(|pair| pair[1].wrapping_sub(pair[0])));
+    census.take(&steps, steps.len() / 2)
+}
+
 #[derive(Default)]
 pub(super) struct StepsWriter {
     steps: Vec<u64>,

@@ -11,7 +11,7 @@ use crate::Result;
 
 pub(super) const MAX_TABLES: usize = 16;
 /// The most slots that a sequence's tables have between them.
-pub(super) const MAX_SLOTS: usize = 1 << 15;
+const MAX_SLOTS: usize = 1 << 15;
 /// The root of the most values that a sequence holds.
 const MAX_ROOT: u16 = 256;
 

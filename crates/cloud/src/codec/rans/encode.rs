@@ -2,31 +2,24 @@
 
 use fearless_simd::{Level, dispatch, f32x16, i32x16, mask32x16, prelude::*, u32x16};
 
-use super::{Coder, FLOOR, Setup, WORD_BITS, Words, low_bits, zeroed};
+use super::{Coder, FLOOR, Setup, WORD_BITS, at_least, low_bits, most_words};
 use crate::codec::{
     bits::BitWriter,
     lanes::{LANES, Row},
-    simd::{gather, to_float, vectorised},
-    tables::{MAX_TABLES, Tables},
+    simd::{pack_reversed, to_float, vectorised},
+    tables::Tables,
     tokens::ALPHABET,
 };
 
-const ENTRIES: usize = MAX_TABLES * ALPHABET;
-
+#[derive(Default)]
 pub(in crate::codec) struct RansEncoder {
     /// For each table and token, `frequency << 16 | first slot`.
-    entries: Box<[u32; ENTRIES]>,
-    words: [Box<Words>; 2],
+    entries: Vec<u32>,
+    /// Each half's words, in 32 bits as the lanes give them.
+    words: [Vec<u32>; 2],
 }
 
 impl RansEncoder {
-    pub(in crate::codec) fn new() -> Self {
-        Self {
-            entries: zeroed(),
-            words: [zeroed(), zeroed()],
-        }
-    }
-
     /// Writes `residuals`, tokenised as `codes`. Returns where in `out` the first states lie.
     pub(in crate::codec) fn write(
         &mut self,
@@ -36,13 +29,18 @@ impl RansEncoder {
         (residuals, codes): (&[Row], &[Row]),
         out: &mut BitWriter,
     ) -> usize {
-        let Self { entries, words } = self;
+        let entries = at_least(
+            &mut self.entries,
+            tables.roots.len().next_power_of_two() * ALPHABET,
+        );
+        let most = most_words(coder.shape) + LANES;
+        let mut words = self.words.each_mut().map(|words| at_least(words, most));
         for table in 0..tables.roots.len() {
             tables.frequencies(table, |token, start, frequency| {
                 entries[table * ALPHABET + token as usize] = frequency << 16 | start;
             });
         }
-        let ends = dispatch!(level, simd => encode(Setup::new(simd, coder, tables, entries), residuals, codes, words));
+        let ends = dispatch!(level, simd => encode(Setup::new(simd, coder, tables, entries), residuals, codes, &mut words));
         let ends = &ends[..coder.shape.halves()];
         ends.iter()
             .for_each(|&(_, written)| out.number(written as u64));
@@ -71,10 +69,10 @@ fn reverse_into(words: &[u32], bytes: &mut [[u8; 2]]) {
 /// Returns each half's final states and its number of words.
 #[inline(always)]
 fn encode<S: Simd>(
-    setup: Setup<S, ENTRIES>,
+    setup: Setup<S>,
     residuals: &[Row],
     codes: &[Row],
-    [words, more_words]: &mut [Box<Words>; 2],
+    [words, more_words]: &mut [&mut [u32]; 2],
 ) -> [(Row, usize); 2] {
     let (shape, split) = (setup.coder.shape, setup.coder.shape.first_half());
     let used = shape.used(setup.of_context.simd);
@@ -104,13 +102,13 @@ struct Half<'a, S: Simd> {
     state: u32x16<S>,
     used: mask32x16<S>,
     /// The words in reverse.
-    words: &'a mut Words,
+    words: &'a mut [u32],
     written: usize,
 }
 
 impl<S: Simd> Half<'_, S> {
     #[inline(always)]
-    fn put_row(&mut self, setup: Setup<S, ENTRIES>, residual: &Row, code: &Row) {
+    fn put_row(&mut self, setup: Setup<S>, residual: &Row, code: &Row) {
         let (tokens, code) = (setup.coder.tokens, code.load(self.state.simd));
         let (token, context) = (code & 0xFF, code >> 8);
         if setup.most_raw_bits > 0 {
@@ -121,16 +119,15 @@ impl<S: Simd> Half<'_, S> {
             }
             self.put_bits(raw, counts.min(WORD_BITS));
         }
-        let entry = gather(setup.entries, (setup.table(context) << 8) | token);
+        let entry = setup.entry((setup.table(context) << 8) | token);
         self.put_token(entry & 0xFFFF, entry >> 16, setup.precision);
     }
 
     #[inline(always)]
     fn spill(&mut self, full: mask32x16<S>) {
         let full = full & self.used;
-        let words = self.state.reverse().compress(full.reverse());
-        words.store_slice(&mut self.words[self.written..][..LANES]);
-        self.written += full.to_bitmask().count_ones() as usize;
+        let words = self.words[self.written..].first_chunk_mut();
+        self.written += pack_reversed(self.state, full, words.expect("there are words to spare"));
         self.state = full.select(self.state >> WORD_BITS, self.state);
     }
 

@@ -13,6 +13,7 @@ use fearless_simd::{Level, dispatch, prelude::*, u8x64, u32x16};
 
 use super::{
     lanes::{LANES, Row, Shape},
+    simd::{gather, gather_four},
     tables::Tables,
     tokens::{CLASSES, Contexts, Tokens},
 };
@@ -20,8 +21,8 @@ use super::{
 const WORD_BITS: u32 = 16;
 /// The least state, at which encoding starts and decoding ends.
 const FLOOR: u32 = 1 << WORD_BITS;
-/// A value takes at most three words, and a half holds at most half of the longest sequence.
-const MAX_WORDS: usize = (3 * crate::MAX_CHUNK_POINTS / 2).next_power_of_two();
+/// A value takes at most one word for its token and two for its raw bits.
+const MOST_WORDS_A_VALUE: usize = 3;
 
 /// How the residuals of one sequence are coded, apart from the tables.
 #[derive(Clone, Copy)]
@@ -82,18 +83,18 @@ impl Coder<'_> {
 
 /// What every row of a sequence is coded with. Copies of it stay in registers.
 #[derive(Clone, Copy)]
-struct Setup<'a, S: Simd, const ENTRIES: usize> {
+struct Setup<'a, S: Simd> {
     coder: Coder<'a>,
-    entries: &'a [u32; ENTRIES],
+    entries: &'a [u32],
     of_context: u8x64<S>,
     precision: u32,
     /// The most raw bits that any token has.
     most_raw_bits: u32,
 }
 
-impl<'a, S: Simd, const ENTRIES: usize> Setup<'a, S, ENTRIES> {
+impl<'a, S: Simd> Setup<'a, S> {
     #[inline(always)]
-    fn new(simd: S, coder: Coder<'a>, tables: &Tables, entries: &'a [u32; ENTRIES]) -> Self {
+    fn new(simd: S, coder: Coder<'a>, tables: &Tables, entries: &'a [u32]) -> Self {
         let last = tables.alphabet as u32 - 1;
         Self {
             coder,
@@ -113,6 +114,15 @@ impl<'a, S: Simd, const ENTRIES: usize> Setup<'a, S, ENTRIES> {
             & 0xFF
     }
 
+    #[inline(always)]
+    fn entry(self, index: u32x16<S>) -> u32x16<S> {
+        if self.coder.shape.lanes == LANES {
+            gather(self.entries, index)
+        } else {
+            gather_four(self.entries, index)
+        }
+    }
+
     /// Whether a row with these counts of raw bits needs a second round for them.
     #[inline(always)]
     fn is_long(self, counts: u32x16<S>) -> bool {
@@ -120,12 +130,18 @@ impl<'a, S: Simd, const ENTRIES: usize> Setup<'a, S, ENTRIES> {
     }
 }
 
-/// One half's words, each in 32 bits as the lanes take them, and a vector's worth to spare.
-type Words = [u32; MAX_WORDS + LANES];
+/// The most words that one half of a sequence takes.
+fn most_words(shape: Shape) -> usize {
+    MOST_WORDS_A_VALUE * shape.lanes * shape.first_half()
+}
 
-/// A large array, of which only the pages in use cost anything.
-fn zeroed<const N: usize>() -> Box<[u32; N]> {
-    vec![0; N].try_into().expect("the lengths are equal")
+/// The first `len` entries of a buffer that only grows.
+fn at_least(buffer: &mut Vec<u32>, len: usize) -> &mut [u32] {
+    if buffer.len() < len {
+        // Zeroed pages come from the allocator without being written.
+        *buffer = vec![0; len];
+    }
+    &mut buffer[..len]
 }
 
 #[inline(always)]

@@ -241,6 +241,21 @@ pub(super) fn survey(count: usize) -> Cloud {
         })
 }
 
+/// Gaussian splats in no order: floats that nothing predicts, some of them exactly 0.
+pub(super) fn splats(count: usize) -> Cloud {
+    let mut rng = Rng::with_seed(16);
+    let mut bell = || (0..4).map(|_| (rng.f64() - 0.5) / 0.3).sum::<f64>() as f32;
+    let xyz: Vec<_> = (0..count).map(|_| [bell(), bell(), bell()]).collect();
+    Cloud::new(Coordinates::F32, &xyz)
+        .with("harmonic", Role::Other, |i| {
+            if i % 19 == 4 { 0.0 } else { bell() / 70.0 }
+        })
+        .with("scale", Role::Other, |i| {
+            if i == 1 { 3.0 } else { bell() - 9.0 }
+        })
+        .with("double", Role::Other, |_| f64::from(bell()) / 7.0)
+}
+
 /// Random bits in every type.
 pub(super) fn noise(count: usize) -> Cloud {
     let mut rng = Rng::with_seed(11);

@@ -66,6 +66,7 @@ fn cases() -> Vec<(&'static str, Cloud, Value)> {
             clouds::survey(300),
             json!({"precision": 0.01}),
         ),
+        ("splats", clouds::splats(400), json!({})),
         ("noise", clouds::noise(100), json!({})),
     ]
 }
@@ -306,7 +307,8 @@ fn conformance_files_regenerate_decode_and_use_every_model() {
         ("flag", 0..5),
         ("order", 0..3),
         ("curve", 0..2),
-        ("form", 0..7),
+        ("form", 0..8),
+        ("outside the bins", 0..2),
         ("sign lowest", 0..2),
         ("recipe", 0..4),
         ("direct low bits", 0..2),

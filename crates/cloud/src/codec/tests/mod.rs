@@ -29,6 +29,7 @@ fn examples(count: usize) -> Vec<Cloud> {
         clouds::spinning(count, false),
         clouds::depth_frame(count),
         clouds::survey(count),
+        clouds::splats(count),
         clouds::noise(count),
     ]
 }
@@ -268,6 +269,29 @@ fn floats_of_both_signs_cost_no_more_than_they_hold() {
     assert!(bits("harmonic") < 28);
     // These doubles were singles once.
     assert!(bits("narrow") < 24);
+}
+
+#[test]
+fn exact_zeros_among_noise_take_no_mantissa() {
+    for count in [1000, 16_384] {
+        let cloud = clouds::splats(count);
+        let sizes = stream_sizes(&cloud.schema, &in_order(&cloud).payload).unwrap();
+        // The others hold about 26.5 bits each.
+        assert!(sizes.columns[0] * 8 < count * 261 / 10, "{sizes:?}");
+    }
+}
+
+#[test]
+fn a_rescaled_grid_costs_what_its_steps_hold() {
+    let (mut cloud, mut rng, mut index) = (clouds::object(1000), Rng::with_seed(17), 0);
+    let mut walk = |_| {
+        index += rng.i32(-4..4);
+        (f64::from(index) * 8586.7) as i32
+    };
+    cloud.points.xyz = [(); 3].map(|()| Vec::from_iter((0..1000).map(&mut walk)).into());
+    let sizes = stream_sizes(&cloud.schema, &in_order(&cloud).payload).unwrap();
+    // Three bits of walk and one of rounding on each axis, and not sixteen.
+    assert!(sizes.geometry * 8 < 1000 * 3 * 6, "{sizes:?}");
 }
 
 #[test]

@@ -364,6 +364,26 @@ impl Reference {
                 .map(|&high| u64::from(high) << low_bits | self.u(low_bits))
                 .collect();
         }
+        if form == 7 {
+            let (index_bits, full, count) = (self.u(3), self.u(7), self.number());
+            let (changes, gaps) = (signed_list(self, count), self.list(count as usize));
+            let (mut bins, mut end) = (Vec::new(), 0u128);
+            for (change, gap) in running(changes).into_iter().zip(gaps) {
+                let width = full.wrapping_add(change);
+                let start = (end.div_ceil(1 << width) + u128::from(gap)) << width;
+                bins.push((start as u64, width));
+                end = start + (1 << width);
+            }
+            self.bit = self.bit.next_multiple_of(8);
+            let indices = Vec::from_iter((0..n).map(|_| self.u(index_bits) as usize));
+            self.bit = self.bit.next_multiple_of(8);
+            let multiple = |index: usize| {
+                self.note("outside the bins", u64::from(index >= bins.len()));
+                let (start, width) = bins.get(index).copied().unwrap_or((0, full));
+                start + self.u(width)
+            };
+            return indices.into_iter().map(multiple).collect();
+        }
         let count = if form == 4 { self.number() } else { self.u(8) };
         let table = signed_list(self, count);
         if form == 4 {
