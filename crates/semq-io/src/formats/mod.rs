@@ -7,7 +7,6 @@ mod decimal;
 #[cfg(any(feature = "arrow", feature = "parquet"))]
 mod guard;
 mod json;
-mod jsonl;
 mod matrix;
 mod npy;
 #[cfg(feature = "parquet")]
@@ -182,7 +181,7 @@ pub(crate) fn open(
             .read(bytes.reader, None),
         Format::Npz => tensors::open_npz(bytes.reader.into_window()?, choice),
         Format::Safetensors => tensors::open_safetensors(bytes.reader.into_window()?, choice),
-        Format::Jsonl => jsonl::open(bytes.reader, choice),
+        Format::Jsonl => json::open(bytes.reader, choice),
         Format::Csv => csv::open(bytes.reader, choice),
         Format::Fvecs => vecs::open_fvecs(bytes),
         Format::Fbin => vecs::open_bin(bytes.reader, Float::F32),

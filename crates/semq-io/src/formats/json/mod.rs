@@ -1,36 +1,31 @@
 //! JSON Lines: an object with an id and a vector on each line, or only a vector.
 
-use std::io::Read;
-use std::sync::{Arc, Mutex};
+mod cursor;
+mod records;
 
-use memchr::{memchr, memchr_iter, memrchr};
-use tercet_files::table::MAX_ROW_BYTES;
+use std::sync::Arc;
 
+use self::cursor::{Cursor, Parsed};
+use self::records::{Block, Blocks};
 use super::decimal::{read_list, read_only_list};
-use super::json::{Cursor, Parsed};
+use crate::Result;
 use crate::batch::{Batch, Gap};
 use crate::columns::{Choice, Column, Role};
 use crate::input::Reader;
 use crate::source::{Source, pending};
-use crate::{Error, Result};
 
-const BLOCK_BYTES: usize = 512 << 10;
+const SAMPLE_BLOCKS: usize = 32;
 const SAMPLE_RECORDS: usize = 32;
 const MAX_KEYS: usize = 1024;
 
 pub(super) fn open(reader: Reader, choice: &Choice) -> Result<Source> {
-    let mut blocks = Blocks {
-        text: Box::new(tercet_files::text(reader)),
-        rest: Vec::new(),
-        line: 1,
-        spares: Arc::default(),
-    };
+    let mut blocks = Blocks::new(reader);
     // Rows that are still to be embedded may come first, so look on until a vector shows.
     let (mut sample, mut columns) = (Vec::new(), Vec::new());
-    while sample.len() < 32
+    while sample.len() < SAMPLE_BLOCKS
         && let Some(block) = blocks.next()?
     {
-        block.survey(&mut columns)?;
+        survey(&block, &mut columns)?;
         sample.push(block);
         if columns
             .iter()
@@ -61,6 +56,41 @@ pub(super) fn open(reader: Reader, choice: &Choice) -> Result<Source> {
             })
         }))
     }))
+}
+
+/// Adds the paths of the first records to `keys`.
+fn survey(block: &Block, keys: &mut Vec<Key>) -> Result<()> {
+    let mut vectors_seen = 0;
+    block.for_each_record(|record| {
+        if vectors_seen >= SAMPLE_RECORDS {
+            record.0 = &[];
+            return Ok(());
+        }
+        if record.0.starts_with(b"[")
+            && matches!(Cursor(&record.0[1..]).peek(), None | Some(b'{' | b'['))
+        {
+            return Err(
+                "this is one JSON array, not a record a line: convert it with jq -c '.[]'".into(),
+            );
+        }
+        record.walk(&mut Vec::new(), 0, &mut |path, value| {
+            let name = String::from_utf8_lossy(path);
+            let index = keys
+                .iter()
+                .position(|key| key.name == name)
+                .unwrap_or(keys.len());
+            if index == keys.len() && index < MAX_KEYS {
+                keys.push(Key {
+                    name: name.into(),
+                    role: None,
+                    has_fractions: false,
+                });
+            }
+            keys.get_mut(index).map_or(Ok(false), |key| key.note(value))
+        })?;
+        vectors_seen += usize::from(keys.iter().any(|key| key.role == Some(Role::Vector)));
+        Ok(())
+    })
 }
 
 /// A path that the first records have.
@@ -191,126 +221,4 @@ fn read_id(value: &mut Cursor, batch: &mut Batch) -> Parsed<()> {
         Some(id) => format!("id {id}: {}", error.cause.message()),
         None => error.cause.message().into(),
     })
-}
-
-/// Cuts text into blocks of whole lines.
-struct Blocks {
-    text: Box<dyn Read + Send>,
-    /// The start of a line that the last block did not reach the end of.
-    rest: Vec<u8>,
-    line: u64,
-    spares: Arc<Mutex<Vec<Vec<u8>>>>,
-}
-
-struct Block {
-    /// Longer than the text, so that it can be read into again without being zeroed.
-    buffer: Vec<u8>,
-    length: usize,
-    line: u64,
-    spares: Arc<Mutex<Vec<Vec<u8>>>>,
-}
-
-impl Blocks {
-    fn next(&mut self) -> Result<Option<Block>> {
-        let spare = self.spares.lock().ok().and_then(|mut spares| spares.pop());
-        let (mut buffer, mut filled) = (spare.unwrap_or_default(), self.rest.len());
-        buffer.resize(buffer.len().max(filled + BLOCK_BYTES), 0);
-        buffer[..filled].copy_from_slice(&self.rest);
-        let length = loop {
-            let count = self.text.read(&mut buffer[filled..])?;
-            filled += count;
-            if count == 0 {
-                break filled;
-            }
-            if filled == buffer.len() {
-                match memrchr(b'\n', &buffer).or_else(|| memrchr(b'\r', &buffer)) {
-                    Some(end) => break end + 1,
-                    None if filled < MAX_ROW_BYTES => buffer.resize(2 * filled, 0),
-                    None => return Err(at_line(self.line, "the line is over 16 MiB long")),
-                }
-            }
-        };
-        buffer[length..filled].clone_into(&mut self.rest);
-        let line = self.line;
-        self.line += memchr_iter(b'\n', &buffer[..length]).count() as u64;
-        let spares = Arc::clone(&self.spares);
-        Ok((length > 0).then_some(Block {
-            buffer,
-            length,
-            line,
-            spares,
-        }))
-    }
-}
-
-impl Block {
-    /// Calls `read` on each record. Several may share a line.
-    fn for_each_record(&self, mut read: impl FnMut(&mut Cursor) -> Parsed<()>) -> Result<()> {
-        let (mut rest, mut number) = (&self.buffer[..self.length], self.line);
-        while !rest.is_empty() {
-            let line;
-            (line, rest) = rest.split_at(memchr(b'\n', rest).map_or(rest.len(), |end| end + 1));
-            // Files that were joined keep their byte order marks.
-            let mut record = Cursor(line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line));
-            while let Some(first) = record.peek() {
-                let outcome = match first {
-                    b'{' | b'[' => read(&mut record),
-                    // A comment, or a fence around pasted text.
-                    b'#' | b'/' | b'`' if !record.0.trim_ascii_end().contains(&b'\r') => break,
-                    _ => Err(record.expected("a JSON object")),
-                };
-                outcome.map_err(|problem| at_line(number, &problem))?;
-            }
-            number += 1;
-        }
-        Ok(())
-    }
-
-    /// Adds the paths of the first records to `keys`.
-    fn survey(&self, keys: &mut Vec<Key>) -> Result<()> {
-        let mut vectors_seen = 0;
-        self.for_each_record(|record| {
-            if vectors_seen >= SAMPLE_RECORDS {
-                record.0 = &[];
-                return Ok(());
-            }
-            if record.0.starts_with(b"[")
-                && matches!(Cursor(&record.0[1..]).peek(), None | Some(b'{' | b'['))
-            {
-                return Err(
-                    "this is one JSON array, not a record a line: convert it with jq -c '.[]'"
-                        .into(),
-                );
-            }
-            record.walk(&mut Vec::new(), 0, &mut |path, value| {
-                let name = String::from_utf8_lossy(path);
-                let index = keys
-                    .iter()
-                    .position(|key| key.name == name)
-                    .unwrap_or(keys.len());
-                if index == keys.len() && index < MAX_KEYS {
-                    keys.push(Key {
-                        name: name.into(),
-                        role: None,
-                        has_fractions: false,
-                    });
-                }
-                keys.get_mut(index).map_or(Ok(false), |key| key.note(value))
-            })?;
-            vectors_seen += usize::from(keys.iter().any(|key| key.role == Some(Role::Vector)));
-            Ok(())
-        })
-    }
-}
-
-impl Drop for Block {
-    fn drop(&mut self) {
-        if let Ok(mut spares) = self.spares.lock() {
-            spares.push(std::mem::take(&mut self.buffer));
-        }
-    }
-}
-
-fn at_line(line: u64, problem: &str) -> Error {
-    Error::invalid(format!("line {line}: {problem}"))
 }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use memchr::memchr2;
 
-use super::decimal::excerpt;
+use crate::formats::decimal::excerpt;
 
 const MAX_DEPTH: usize = 64;
 
