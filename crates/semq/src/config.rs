@@ -163,10 +163,7 @@ impl Config {
 
     /// Symbols in a row: one per coordinate, or per pair for phase.
     pub fn units_per_row(self) -> usize {
-        match self.operator {
-            Operator::Phase => self.dim() / 2,
-            _ => self.dim(),
-        }
+        self.dim() / self.coordinates_per_unit()
     }
 
     /// Bytes in a packed row.
@@ -177,6 +174,13 @@ impl Config {
     /// For quant, the magnitude at which the last bin would end.
     pub fn max_magnitude(self) -> Option<f32> {
         (self.operator == Operator::Quant).then(|| self.quant_range())
+    }
+
+    pub(crate) fn coordinates_per_unit(self) -> usize {
+        match self.operator {
+            Operator::Phase => 2,
+            Operator::Orbit | Operator::Quant => 1,
+        }
     }
 
     pub(crate) fn quant_range(self) -> f32 {

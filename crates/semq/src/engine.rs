@@ -59,6 +59,11 @@ impl SimdLevel {
             _ => "portable",
         }
     }
+
+    /// Whether a shuffle of bytes is one instruction, and not a loop.
+    pub(crate) fn shuffles_bytes(self) -> bool {
+        !matches!(self.name(), "sse2" | "portable")
+    }
 }
 
 type Observer = dyn Fn(u64) -> ControlFlow<()> + Send + Sync;

@@ -3,7 +3,7 @@
 use super::classify::Case;
 use super::scale::slight;
 use crate::words::{count, list};
-use crate::{Change, Finding, Operator, Result};
+use crate::{Change, Finding, Result};
 
 impl Case<'_> {
     fn everywhere(&self, kind: Change, reading: String) -> Finding {
@@ -140,11 +140,7 @@ impl Case<'_> {
 
     fn columns(&self, busy: &[usize], by_unit: &[u64]) -> Option<Finding> {
         let rows = busy.iter().map(|&unit| by_unit[unit]).max()?;
-        let width = if self.summary.config.operator() == Operator::Phase {
-            2
-        } else {
-            1
-        };
+        let width = self.summary.config.coordinates_per_unit() as u32;
         let columns: Vec<u32> = busy
             .iter()
             .flat_map(|&unit| width * unit as u32..width * (unit as u32 + 1))

@@ -52,16 +52,15 @@ pub(super) fn find(
     let search = |range: std::ops::Range<u64>| -> Result<_> {
         let (mut buffer, mut matches) = (Vec::new(), fresh());
         let rows = reference.read_rows(range.clone(), &mut buffer)?;
-        let mut distances = vec![0; rows.len() / width];
         for (index, found) in matches.iter_mut().enumerate() {
-            hamming.distances_to(&suspects.rows[index * width..], rows, &mut distances);
-            for (row, &distance) in range.clone().zip(&distances) {
+            let distances = hamming.distances_to(&suspects.rows[index * width..], rows);
+            for (row, distance) in range.clone().zip(distances) {
                 if distance <= found.hamming {
                     found.offer(row, distance);
                 }
             }
         }
-        Ok((matches, distances.len() as u64))
+        Ok((matches, range.end - range.start))
     };
     engine.map_in_order(
         header.row_bytes() * best.len() as u64,

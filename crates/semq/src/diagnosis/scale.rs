@@ -1,7 +1,7 @@
 //! What counts as near and far for this corpus, and which rows stand out from the rest.
 
 use crate::kernels::Hamming;
-use crate::{Config, Counts, Engine, Floor, Operator, Result, State, rules};
+use crate::{Config, Counts, Engine, Floor, Result, State, rules};
 
 const SAMPLE_ROWS: u64 = 128;
 
@@ -24,9 +24,8 @@ impl Sample {
         let hamming = Hamming::new(engine.simd(), config);
         let mut distances = Vec::new();
         for index in 1..count as usize {
-            let start = distances.len();
-            distances.resize(start + index, 0);
-            hamming.distances_to(&rows[index * width..], &rows, &mut distances[start..]);
+            let (earlier, row) = rows.split_at(index * width);
+            distances.extend(hamming.distances_to(row, earlier));
         }
         distances.sort_unstable();
         let median = distances
@@ -43,11 +42,6 @@ impl Sample {
     /// Whether a coordinate of `unit` is as near zero as the operator can tell, in every row.
     pub fn is_dead(&self, unit: usize) -> bool {
         let (config, width) = (self.config, self.config.bytes_per_vector());
-        let axes = if config.operator() == Operator::Phase {
-            2
-        } else {
-            1
-        };
         let is_dead_along = |axis: usize| {
             let size = |symbol: u32| rules::representative(config, symbol)[axis].abs();
             let least = (0..config.alphabet())
@@ -59,7 +53,7 @@ impl Sample {
                 .map(|row| rules::symbol_at(row, config.bits_per_unit(), unit));
             symbols.all(|symbol| size(symbol.into()) <= least * 1.01)
         };
-        self.rows.len() >= 16 * width && (0..axes).any(is_dead_along)
+        self.rows.len() >= 16 * width && (0..config.coordinates_per_unit()).any(is_dead_along)
     }
 }
 

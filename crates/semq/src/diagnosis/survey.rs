@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::id_at;
 use super::scale::Split;
-use crate::diff::join::{Join, Run, Step};
-use crate::{Config, Counts, Result, SimdLevel, State, kernels};
+use crate::diff::join::{Join, Step};
+use crate::{Config, Counts, IdSlice, Result, SimdLevel, State, kernels};
 
 const STRETCHES: u64 = 100;
 
@@ -105,15 +105,18 @@ impl Survey {
             ..Self::default()
         };
         let mut whole = start();
-        let visit = |part: &mut Self, step: Step<'_>| match step {
-            Step::Common(run) => part.record(&run, &plan),
-            Step::Added(id) if part.first_added.len() < limit => {
-                part.first_added.push(id.to_string())
-            }
-            Step::Removed(id) if part.first_removed.len() < limit => {
-                part.first_removed.push(id.to_string())
-            }
-            _ => {}
+        let visit = |part: &mut Self, step: Step<'_>| {
+            let note = |first: &mut Vec<String>, ids: IdSlice<'_>, indices: &[usize]| {
+                let wanted = indices.iter().take(limit - first.len());
+                first.extend(wanted.map(|&index| ids.get(index).to_string()));
+            };
+            note(&mut part.first_added, step.after.ids, &step.pairing.added);
+            note(
+                &mut part.first_removed,
+                step.before.ids,
+                &step.pairing.removed,
+            );
+            part.record(&step, &plan);
         };
         join.run(start, visit, |part| whole.append(part, limit))?;
         for (stretch, number) in whole.stretches.iter_mut().zip(1..) {
@@ -122,22 +125,23 @@ impl Survey {
         Ok(whole)
     }
 
-    fn record(&mut self, run: &Run<'_>, plan: &Plan<'_>) {
+    fn record(&mut self, step: &Step<'_>, plan: &Plan<'_>) {
         let width = plan.config.bytes_per_vector();
         let mut flips = Vec::new();
-        for ((index, &hamming), row) in run.hammings.iter().enumerate().zip(run.first_row..) {
-            let stretch = &mut self.stretches[(row * plan.stretches / plan.rows) as usize];
-            stretch.rows += 1;
-            if hamming == 0 {
-                continue;
-            }
+        let row_of = |index: usize| step.before.first_row + index as u64;
+        let stretch_of = |row: u64| (row * plan.stretches / plan.rows) as usize;
+        for &[ours, _] in &step.pairing.common {
+            self.stretches[stretch_of(row_of(ours))].rows += 1;
+        }
+        for ([ours, theirs], hamming) in step.changed() {
+            let row = row_of(ours);
+            let stretch = &mut self.stretches[stretch_of(row)];
             stretch.changed += 1;
             stretch.hamming_sum += u64::from(hamming);
             stretch.max_hamming = stretch.max_hamming.max(hamming);
             self.changed_extent.extend(Extent(Some((row, row))));
             self.worst.push((Reverse(hamming), row));
-            let [before, after] =
-                [run.reference, run.candidate].map(|rows| &rows[index * width..][..width]);
+            let (before, after) = (step.before.row(ours, width), step.after.row(theirs, width));
             flips.extend(before.iter().zip(after).map(|(a, b)| a ^ b));
             if hamming > plan.split.suspect_above() {
                 self.suspect_extent.extend(Extent(Some((row, row))));
@@ -150,10 +154,7 @@ impl Survey {
         let units = plan.config.units_per_row();
         let mut symbols = vec![0; flips.len() / width * units];
         kernels::unpack(plan.simd, plan.config, &flips, &mut symbols);
-        for (symbols, &hamming) in symbols
-            .chunks(units)
-            .zip(run.hammings.iter().filter(|&&hamming| hamming > 0))
-        {
+        for (symbols, (_, hamming)) in symbols.chunks(units).zip(step.changed()) {
             for (count, &flip) in self.units[usize::from(hamming > plan.split.fence)]
                 .iter_mut()
                 .zip(symbols)

@@ -1,33 +1,30 @@
 //! Walks two states in id order, a stretch of ids to a thread.
 
-use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::Share;
+use super::pairing::{Block, Pairing};
 use crate::kernels::Hamming;
 use crate::state::{block_rows, ranges};
-use crate::{Engine, Id, IdSlice, Ids, Result, State};
+use crate::{Engine, Ids, Result, State};
 
 const BLOCKS_PER_STRETCH: usize = 16;
 
-pub(crate) enum Step<'a> {
-    Added(Id<'a>),
-    Removed(Id<'a>),
-    /// An id in the list to skip, and whether its row is there and the same on both sides.
-    Skipped {
-        unchanged: bool,
-    },
-    Common(Run<'a>),
+/// How a block of the reference differs from one of the candidate.
+pub(crate) struct Step<'a> {
+    pub before: Block<'a>,
+    pub after: Block<'a>,
+    pub pairing: &'a Pairing,
+    /// The distance within each common pair, and the places where it is above 0.
+    hammings: &'a [u32],
+    changed: &'a [usize],
 }
 
-/// Rows that are neighbours in both states.
-pub(crate) struct Run<'a> {
-    /// Where they start in the reference.
-    pub first_row: u64,
-    pub ids: IdSlice<'a>,
-    pub reference: &'a [u8],
-    pub candidate: &'a [u8],
-    pub hammings: &'a [u32],
+impl Step<'_> {
+    /// The indices of each changed row in the two blocks, and its hamming distance.
+    pub fn changed(&self) -> impl ExactSizeIterator<Item = ([usize; 2], u32)> + Clone {
+        (self.changed.iter()).map(|&place| (self.pairing.common[place], self.hammings[place]))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -37,16 +34,6 @@ pub(crate) struct Join<'a> {
     /// Ascending ids to set aside.
     pub skip: Option<&'a Ids>,
     pub engine: &'a Engine,
-}
-
-/// One side's current block.
-#[derive(Clone, Copy)]
-struct Block<'a> {
-    first_row: u64,
-    ids: IdSlice<'a>,
-    rows: &'a [u8],
-    /// Whether the stretch has rows after these.
-    has_more: bool,
 }
 
 impl Join<'_> {
@@ -117,89 +104,61 @@ impl Join<'_> {
             self.boundary(ours.start)?
         };
         let mut theirs = first..self.boundary(ours.end)?.max(first);
-        let kind = self.reference.header().id_kind;
-        let [mut our_buffers, mut their_buffers] = [(); 2].map(|()| (Ids::new(kind), Vec::new()));
-        let mut hammings = Vec::new();
+        let header = self.reference.header();
+        let [mut our_buffers, mut their_buffers] =
+            [(); 2].map(|()| (Ids::new(header.id_kind), Vec::new()));
+        let (mut pairing, mut hammings, mut changed) = (Pairing::default(), Vec::new(), Vec::new());
         while !ours.is_empty() || !theirs.is_empty() {
-            let mut before = Block::read(self.reference, &ours, &mut our_buffers)?;
-            let mut after = Block::read(self.candidate, &theirs, &mut their_buffers)?;
-            while self.step(&mut before, &mut after, hamming, &mut hammings, visit) {}
-            (ours.start, theirs.start) = (before.first_row, after.first_row);
+            let before = read_block(self.reference, &ours, &mut our_buffers)?;
+            let after = read_block(self.candidate, &theirs, &mut their_buffers)?;
+            let paired = pairing.pair(&before, &after);
+            if let Some(skip) = self.skip {
+                let width = header.config.bytes_per_vector();
+                pairing.set_aside(skip.as_slice(), [&before, &after], width);
+            }
+            hammings.resize(pairing.common.len(), 0);
+            hamming.distances(before.rows, after.rows, &pairing.common, &mut hammings);
+            visit(Step {
+                before,
+                after,
+                pairing: &pairing,
+                hammings: &hammings,
+                changed: places_above_zero(&hammings, &mut changed),
+            });
+            ours.start += paired[0] as u64;
+            theirs.start += paired[1] as u64;
         }
         Ok(())
     }
-
-    /// Visits what comes first in the two blocks. Returns false when one of them needs reading.
-    fn step(
-        self,
-        before: &mut Block<'_>,
-        after: &mut Block<'_>,
-        hamming: &Hamming,
-        hammings: &mut Vec<u32>,
-        visit: &mut dyn FnMut(Step<'_>),
-    ) -> bool {
-        let width = self.reference.header().config.bytes_per_vector();
-        let (id, order) = match (before.ids.iter().next(), after.ids.iter().next()) {
-            (Some(ours), Some(theirs)) => (ours.min(theirs), ours.cmp(&theirs)),
-            (Some(ours), None) if !after.has_more => (ours, Ordering::Less),
-            (None, Some(theirs)) if !before.has_more => (theirs, Ordering::Greater),
-            _ => return false,
-        };
-        let next_skipped = self.skip.and_then(|skip| {
-            let index = skip.as_slice().count_below(id);
-            (index < skip.len()).then(|| skip.get(index))
-        });
-        let mut length = 1;
-        visit(match order {
-            _ if next_skipped == Some(id) => Step::Skipped {
-                unchanged: order.is_eq() && before.rows[..width] == after.rows[..width],
-            },
-            Ordering::Less => Step::Removed(id),
-            Ordering::Greater => Step::Added(id),
-            Ordering::Equal => {
-                let end = next_skipped.map_or(before.ids.len(), |id| before.ids.count_below(id));
-                length = before.ids.slice(0..end.max(1)).shared_prefix(after.ids);
-                hammings.resize(length, 0);
-                hamming.distances(before.rows, after.rows, hammings);
-                Step::Common(Run {
-                    first_row: before.first_row,
-                    ids: before.ids.slice(0..length),
-                    reference: before.rows,
-                    candidate: after.rows,
-                    hammings,
-                })
-            }
-        });
-        if order.is_le() {
-            before.advance(length, width);
-        }
-        if order.is_ge() {
-            after.advance(length, width);
-        }
-        true
-    }
 }
 
-impl<'a> Block<'a> {
-    fn read(
-        state: &'a dyn State,
-        rest: &Range<u64>,
-        buffers: &'a mut (Ids, Vec<u8>),
-    ) -> Result<Self> {
-        let end = rest
-            .end
-            .min(rest.start + block_rows(state.header().config) as u64);
-        Ok(Self {
-            first_row: rest.start,
-            ids: state.read_ids(rest.start..end, &mut buffers.0)?,
-            rows: state.read_rows(rest.start..end, &mut buffers.1)?,
-            has_more: end < rest.end,
-        })
+fn places_above_zero<'a>(hammings: &[u32], buffer: &'a mut Vec<usize>) -> &'a [usize] {
+    if hammings.iter().fold(0, |bits, hamming| bits | hamming) == 0 {
+        return &[];
     }
+    // Which rows changed is unpredictable, so each place is written, and stays if the count moves on.
+    buffer.resize(hammings.len(), 0);
+    let (places, mut count) = (&mut buffer[..], 0);
+    for (place, &hamming) in hammings.iter().enumerate() {
+        places[count] = place;
+        count += usize::from(hamming > 0);
+    }
+    &places[..count]
+}
 
-    fn advance(&mut self, rows: usize, width: usize) {
-        self.first_row += rows as u64;
-        self.ids = self.ids.slice(rows..self.ids.len());
-        self.rows = &self.rows[rows * width..];
-    }
+/// The first block of the rows in `rest`.
+fn read_block<'a>(
+    state: &'a dyn State,
+    rest: &Range<u64>,
+    buffers: &'a mut (Ids, Vec<u8>),
+) -> Result<Block<'a>> {
+    let end = rest
+        .end
+        .min(rest.start + block_rows(state.header().config) as u64);
+    Ok(Block {
+        first_row: rest.start,
+        ids: state.read_ids(rest.start..end, &mut buffers.0)?,
+        rows: state.read_rows(rest.start..end, &mut buffers.1)?,
+        has_more: end < rest.end,
+    })
 }

@@ -1,6 +1,8 @@
 //! What differs between two states.
 
 pub(crate) mod join;
+mod listed;
+mod pairing;
 mod report;
 mod share;
 mod summary;
@@ -50,7 +52,7 @@ pub struct UnitChange {
 impl Diff {
     pub(crate) fn new(reference: &Encoding, candidate: &Encoding, engine: &Engine) -> Result<Self> {
         Ok(Self {
-            report: compare(reference, candidate, Selection::ALL, engine)?,
+            report: Report::of_encodings(reference, candidate, engine)?,
             reference: reference.clone(),
             candidate: candidate.clone(),
         })

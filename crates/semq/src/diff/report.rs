@@ -3,8 +3,9 @@ use std::fmt;
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 
 use super::Share;
-use super::join::{Join, Run, Step};
-use crate::{Counts, Engine, Error, Id, IdKind, Ids, Result, State, Summary};
+use super::join::{Join, Step};
+use super::listed::{Listed, RowLists};
+use crate::{Counts, Encoding, Engine, Error, Id, IdKind, Ids, Result, State, Summary};
 
 /// Which ids [`compare`] lists, and which it leaves out altogether.
 #[derive(Clone, Copy, Debug)]
@@ -48,15 +49,10 @@ impl Selection<'_> {
 #[derive(Clone, Debug)]
 pub struct Report {
     pub(super) summary: Summary,
-    pub(super) lists: Lists,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Lists {
-    pub added: Ids,
-    pub removed: Ids,
-    pub changed: Ids,
-    pub hammings: Vec<u32>,
+    pub(super) added: Listed,
+    pub(super) removed: Listed,
+    pub(super) changed: Listed,
+    pub(super) hammings: Vec<u32>,
 }
 
 /// Compares two states, in memory or in files, holding only the ids that `selection` lists.
@@ -76,15 +72,32 @@ pub(super) fn compare_within(
     selection: Selection<'_>,
     engine: &Engine,
 ) -> Result<Report> {
+    let (summary, rows) = find_rows(share, reference, candidate, selection, engine)?;
+    Ok(Report {
+        summary,
+        added: Listed::read(candidate, &rows.added)?,
+        removed: Listed::read(reference, &rows.removed)?,
+        changed: Listed::read(reference, &rows.changed)?,
+        hammings: rows.hammings,
+    })
+}
+
+fn find_rows(
+    share: Share,
+    reference: &dyn State,
+    candidate: &dyn State,
+    selection: Selection<'_>,
+    engine: &Engine,
+) -> Result<(Summary, RowLists)> {
     let (before, after) = (reference.header(), candidate.header());
     let mut summary = Summary::new(before, after, Counts::default())?;
     selection.check(summary.id_kind)?;
-    let mut lists = Lists::new(before.id_kind);
+    let mut lists = RowLists::default();
     if before.content_digest == after.content_digest && selection.skip.is_none() {
         let rows = share.of(before.rows);
         let unchanged = Some(rows.end - rows.start).filter(|&rows| rows > 0);
         summary.counts.histogram.extend(unchanged);
-        return Ok(Report { summary, lists });
+        return Ok((summary, lists));
     }
     let join = Join {
         reference,
@@ -94,7 +107,7 @@ pub(super) fn compare_within(
     };
     join.run_share(
         share,
-        || (Counts::default(), Lists::new(before.id_kind)),
+        || (Counts::default(), RowLists::default()),
         |(counts, lists), step| {
             counts.record(&step);
             lists.record(&step, selection);
@@ -104,84 +117,51 @@ pub(super) fn compare_within(
             lists.append(more, selection.limit);
         },
     )?;
-    Ok(Report { summary, lists })
+    Ok((summary, lists))
 }
 
 impl Counts {
-    pub(crate) fn record(&mut self, step: &Step<'_>) {
-        match step {
-            Step::Added(_) => self.added += 1,
-            Step::Removed(_) => self.removed += 1,
-            Step::Skipped { unchanged } => {
-                self.skipped += 1;
-                self.skipped_unchanged += u64::from(*unchanged);
-            }
-            Step::Common(run) => self.tally(run.hammings),
+    fn record(&mut self, step: &Step<'_>) {
+        self.added += step.pairing.added.len() as u64;
+        self.removed += step.pairing.removed.len() as u64;
+        self.skipped += step.pairing.skipped;
+        self.skipped_unchanged += step.pairing.skipped_unchanged;
+        let unchanged = step.pairing.common.len() - step.changed().len();
+        if unchanged > 0 {
+            *self.rows_at(0) += unchanged as u64;
         }
-    }
-}
-
-impl Lists {
-    pub fn new(kind: IdKind) -> Self {
-        Self {
-            added: Ids::new(kind),
-            removed: Ids::new(kind),
-            changed: Ids::new(kind),
-            hammings: Vec::new(),
+        for (_, hamming) in step.changed() {
+            *self.rows_at(hamming as usize) += 1;
         }
     }
 
-    fn record(&mut self, step: &Step<'_>, selection: Selection<'_>) {
-        match step {
-            Step::Added(id) if self.added.len() < selection.limit => self.added.push(*id),
-            Step::Removed(id) if self.removed.len() < selection.limit => self.removed.push(*id),
-            Step::Common(run) if self.changed.len() < selection.limit => {
-                self.record_changed(run, selection.above);
-            }
-            _ => {}
+    #[inline]
+    fn rows_at(&mut self, hamming: usize) -> &mut u64 {
+        if hamming >= self.histogram.len() {
+            self.histogram.resize(hamming + 1, 0);
         }
-    }
-
-    fn record_changed(&mut self, run: &Run<'_>, above: u32) {
-        let listed = run
-            .hammings
-            .iter()
-            .filter(|&&hamming| hamming > above)
-            .count();
-        if listed == run.hammings.len() {
-            self.changed.append(run.ids);
-            self.hammings.extend_from_slice(run.hammings);
-        } else if listed > 0 {
-            // Which rows changed is unpredictable, so they are picked without a branch.
-            let (mut picked, mut count) = (vec![0; listed + 1], 0);
-            for (index, &hamming) in run.hammings.iter().enumerate() {
-                picked[count] = index;
-                count += usize::from(hamming > above);
-            }
-            self.changed.gather(run.ids, &picked[..listed]);
-            self.hammings
-                .extend(picked[..listed].iter().map(|&index| run.hammings[index]));
-        }
-    }
-
-    pub fn append(&mut self, more: Self, limit: usize) {
-        let extend = |list: &mut Ids, more: Ids| {
-            let taken = more.len().min(limit - list.len());
-            if list.is_empty() && taken == more.len() {
-                *list = more;
-            } else {
-                list.append(more.as_slice().slice(0..taken));
-            }
-            taken
-        };
-        extend(&mut self.added, more.added);
-        extend(&mut self.removed, more.removed);
-        let taken = extend(&mut self.changed, more.changed);
-        self.hammings.extend_from_slice(&more.hammings[..taken]);
+        &mut self.histogram[hamming]
     }
 }
 
 impl Report {
+    /// Lists everything that differs, and leaves the ids in the states until they are asked for.
+    pub(super) fn of_encodings(
+        reference: &Encoding,
+        candidate: &Encoding,
+        engine: &Engine,
+    ) -> Result<Self> {
+        let (summary, rows) =
+            find_rows(Share::WHOLE, reference, candidate, Selection::ALL, engine)?;
+        Ok(Self {
+            summary,
+            added: Listed::in_state(candidate, rows.added),
+            removed: Listed::in_state(reference, rows.removed),
+            changed: Listed::in_state(reference, rows.changed),
+            hammings: rows.hammings,
+        })
+    }
+
     /// The identities, the manifest changes and the counts.
     pub fn summary(&self) -> &Summary {
         &self.summary
@@ -189,25 +169,23 @@ impl Report {
 
     /// Ids only in the candidate.
     pub fn added(&self) -> &Ids {
-        &self.lists.added
+        self.added.ids()
     }
 
     /// Ids only in the reference.
     pub fn removed(&self) -> &Ids {
-        &self.lists.removed
+        self.removed.ids()
     }
 
     /// Ids whose rows differ, each with the number of units that do.
     pub fn changed(&self) -> impl ExactSizeIterator<Item = (Id<'_>, u32)> + Clone {
-        self.lists
-            .changed
-            .iter()
-            .zip(self.lists.hammings.iter().copied())
+        let hammings = self.hammings.iter().enumerate();
+        hammings.map(|(index, &hamming)| (self.changed.get(index), hamming))
     }
 
     /// [`changed`](Self::changed) as two columns.
     pub fn changed_columns(&self) -> (&Ids, &[u32]) {
-        (&self.lists.changed, &self.lists.hammings)
+        (self.changed.ids(), &self.hammings)
     }
 
     /// How many ids have the same row in both states.

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::report::{Lists, compare_within};
+use super::listed::Listed;
+use super::report::compare_within;
 use crate::{
     Counts, Engine, Error, Header, IdKind, Ids, Report, Result, Selection, State, Summary,
 };
@@ -68,14 +69,13 @@ impl Share {
         selection: Selection<'_>,
         engine: &Engine,
     ) -> Result<ShareReport> {
-        let Report { summary, lists } =
-            compare_within(self, reference, candidate, selection, engine)?;
-        let as_text = |ids: Ids| ids.iter().map(|id| id.to_string()).collect();
+        let report = compare_within(self, reference, candidate, selection, engine)?;
+        let as_text = |list: Listed| list.ids().iter().map(|id| id.to_string()).collect();
         Ok(ShareReport {
             share: self,
-            counts: summary.counts,
-            ids: [lists.added, lists.removed, lists.changed].map(as_text),
-            hammings: lists.hammings,
+            counts: report.summary.counts,
+            ids: [report.added, report.removed, report.changed].map(as_text),
+            hammings: report.hammings,
         })
     }
 }
@@ -89,42 +89,39 @@ impl Report {
         limit: usize,
     ) -> Result<Self> {
         let mut summary = Summary::new(reference, candidate, Counts::default())?;
-        let mut lists = Lists::new(summary.id_kind);
         let count = shares.len() as u32;
         let in_place = |(part, index): (&ShareReport, u32)| part.share == Share { index, count };
         if count == 0 || !shares.iter().zip(0..).all(in_place) {
             return Err(Error::invalid("each share must be given once, in order"));
         }
-        for ShareReport {
-            counts,
-            ids,
-            mut hammings,
-            ..
-        } in shares
-        {
-            summary.counts.add(&counts);
-            let [added, removed, changed] = ids.map(|texts| parse_ids(texts, summary.id_kind));
-            let (added, removed, changed) = (added?, removed?, changed?);
-            hammings.resize(changed.len(), 0);
-            lists.append(
-                Lists {
-                    added,
-                    removed,
-                    changed,
-                    hammings,
-                },
-                limit,
-            );
+        if (shares.iter()).any(|part| part.ids[2].len() != part.hammings.len()) {
+            return Err(Error::invalid(
+                "a share must have a distance for each changed id",
+            ));
         }
-        Ok(Self { summary, lists })
+        shares
+            .iter()
+            .for_each(|part| summary.counts.add(&part.counts));
+        let [added, removed, changed] = [0, 1, 2].map(|list| {
+            let texts = shares.iter().flat_map(|part| &part.ids[list]);
+            parse_ids(texts.take(limit), summary.id_kind).map(Listed::Copied)
+        });
+        let hammings = shares.iter().flat_map(|part| &part.hammings);
+        Ok(Self {
+            summary,
+            added: added?,
+            removed: removed?,
+            changed: changed?,
+            hammings: hammings.take(limit).copied().collect(),
+        })
     }
 }
 
-fn parse_ids(texts: Vec<String>, kind: IdKind) -> Result<Ids> {
+fn parse_ids<'a>(texts: impl Iterator<Item = &'a String>, kind: IdKind) -> Result<Ids> {
     if kind == IdKind::Utf8 {
-        return Ok(texts.into_iter().collect());
+        return Ok(texts.collect());
     }
-    let numbers: Result<Vec<u64>, _> = texts.iter().map(|text| text.parse()).collect();
+    let numbers: Result<Vec<u64>, _> = texts.map(|text| text.parse()).collect();
     numbers
         .map(Ids::from)
         .map_err(|_| Error::incompatible("a share has ids of another kind"))

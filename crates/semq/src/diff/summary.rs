@@ -125,21 +125,6 @@ impl Counts {
             *total += rows;
         }
     }
-
-    pub(crate) fn tally(&mut self, hammings: &[u32]) {
-        let Some(&largest) = hammings.iter().max() else {
-            return;
-        };
-        self.histogram
-            .resize(self.histogram.len().max(largest as usize + 1), 0);
-        if largest == 0 {
-            self.histogram[0] += hammings.len() as u64;
-            return;
-        }
-        for &hamming in hammings {
-            self.histogram[hamming as usize] += 1;
-        }
-    }
 }
 
 pub(crate) struct Moments {

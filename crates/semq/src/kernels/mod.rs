@@ -13,10 +13,12 @@ mod encode;
 mod hamming;
 #[cfg(test)]
 mod tests;
+mod unpack;
 
-pub(crate) use decode::{Representatives, decode, first_bad_row, unpack};
+pub(crate) use decode::{Representatives, decode};
 pub(crate) use encode::encode;
 pub(crate) use hamming::Hamming;
+pub(crate) use unpack::{first_bad_row, unpack};
 
 const BLOCK: usize = 64;
 

@@ -123,10 +123,14 @@ fn every_level_follows_the_specification() {
         let packed: Vec<_> = by_row.iter().flat_map(|row| pack(config, row)).collect();
         let differing = |a: &[u8], b: &[u8]| a.iter().zip(b).filter(|(a, b)| a != b).count() as u32;
         let distances: Vec<_> = by_row
-            .windows(2)
-            .map(|pair| differing(&pair[0], &pair[1]))
+            .iter()
+            .map(|row| differing(&by_row[1], row))
             .collect();
         let table = Representatives::new(config);
+        let representatives: Vec<_> = (by_row.iter().flatten())
+            .map(|&symbol| rules::representative(config, symbol.into()))
+            .flat_map(|floats| floats.into_iter().take(dim / units))
+            .collect();
 
         for simd in SimdLevel::available() {
             let case = format!("{config} at {}", simd.name());
@@ -147,12 +151,12 @@ fn every_level_follows_the_specification() {
             unpack(simd, config, &packed, &mut unpacked);
             assert_eq!(unpacked, by_row.concat(), "{case}");
 
-            let mut found = [0; 6];
-            Hamming::new(simd, config).distances(&packed, &packed[width..], &mut found);
-            assert_eq!(found[..], distances, "{case}");
+            let found = Hamming::new(simd, config).distances_to(&packed[width..], &packed);
+            assert_eq!(found, distances, "{case}");
 
             let mut decoded = vec![f32::NAN; vectors.len()];
             decode(simd, config, &table, &packed, &mut decoded);
+            assert_eq!(decoded, representatives, "{case}");
             let again = decoded.chunks(dim).map(|row| symbols(config, row));
             assert!(again.eq(by_row.iter().cloned()), "{case}");
         }
