@@ -1,4 +1,4 @@
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::kernels::{self, Representatives};
 use crate::memory::zeroed;
@@ -20,7 +20,8 @@ use crate::{Config, Encoding, Engine, Error, IdSlice, Manifest, Result, rules};
 pub struct Codec {
     config: Config,
     engine: Engine,
-    representatives: OnceLock<Representatives>,
+    /// Built by the first decode, and shared with every clone.
+    representatives: Arc<OnceLock<Representatives>>,
 }
 
 impl Codec {
@@ -30,7 +31,7 @@ impl Codec {
         Ok(Self {
             config,
             engine: Engine::new(),
-            representatives: OnceLock::new(),
+            representatives: Arc::default(),
         })
     }
 
@@ -72,7 +73,7 @@ impl Codec {
         check_length("floats", vectors.len(), ids.len(), dim)?;
         rules::check_rounding_mode()?;
         ids.check(0)?;
-        let order = ids.order()?;
+        let order = ids.order(&self.engine)?;
         let source_bytes = size_of_val(vectors);
         Encoding::fill(
             config,

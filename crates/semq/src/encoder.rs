@@ -100,7 +100,7 @@ impl Encoder {
     /// The state of every row so far. Duplicate ids are found here.
     pub fn finish(self, manifest: &Manifest) -> Result<Encoding> {
         let (config, engine) = (self.codec.config(), self.codec.engine());
-        match self.ids().order()? {
+        match self.ids().order(engine)? {
             None => Encoding::seal(config, self.ids, self.rows, manifest, engine),
             order => Encoding::reorder(config, self.ids(), &self.rows, &order, manifest, engine),
         }
@@ -114,7 +114,7 @@ impl Encoder {
             self.codec.engine(),
             self.codec.config().bytes_per_vector(),
         );
-        let order = self.ids().order()?;
+        let order = self.ids().order(engine)?;
         manifest.check()?;
         let mut writer = Writer::new(out, config, self.ids.kind(), self.ids.len() as u64)?;
         let sorted = order.is_some().then(|| self.ids().in_order(&order));

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
@@ -48,7 +49,7 @@ impl Encoding {
     ) -> Result<Self> {
         check_rows(config, rows, ids, 0, engine)?;
         ids.check(0)?;
-        Self::reorder(config, ids, rows, &ids.order()?, manifest, engine)
+        Self::reorder(config, ids, rows, &ids.order(engine)?, manifest, engine)
     }
 
     /// Copies and verifies the bytes of a `.semq` file.
@@ -63,19 +64,27 @@ impl Encoding {
 
     /// Writes the `.semq` file.
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
+        (self.file_pieces().iter()).try_for_each(|piece| out.write_all(piece))
+    }
+
+    /// The `.semq` file in pieces, for writing it without a copy: the ids and rows are borrowed.
+    pub fn file_pieces(&self) -> [Cow<'_, [u8]>; 5] {
         let Contents { header, ids, rows } = &*self.0;
-        out.write_all(&file::preamble(header.config, header.id_kind, header.rows))?;
-        out.write_all(bytemuck::cast_slice(&ids.words))?;
-        out.write_all(ids.text.as_bytes())?;
-        out.write_all(rows)?;
-        out.write_all(&file::ending(header))
+        [
+            Cow::Owned(file::preamble(header.config, header.id_kind, header.rows).into()),
+            Cow::Borrowed(bytemuck::cast_slice(&ids.words)),
+            Cow::Borrowed(ids.text.as_bytes()),
+            Cow::Borrowed(rows),
+            Cow::Owned(file::ending(header)),
+        ]
     }
 
     /// The length of the `.semq` file.
     pub fn file_size(&self) -> usize {
         let Contents { header, ids, rows } = &*self.0;
         let id_bytes = 8 * ids.words.len() + ids.text.len();
-        file::PREAMBLE_BYTES + id_bytes + rows.len() + file::ending(header).len()
+        let manifest_bytes = header.manifest.byte_count();
+        file::PREAMBLE_BYTES + id_bytes + rows.len() + manifest_bytes + file::FOOTER_BYTES
     }
 
     /// The bytes of the `.semq` file.

@@ -73,8 +73,7 @@ impl Manifest {
             let error = Error::invalid(format!("manifest key {key}: {fault}"));
             return Err(error.at_field(position as u64));
         }
-        let pair_bytes = self.iter().map(|(key, value)| 8 + key.len() + value.len());
-        if 4 + pair_bytes.sum::<usize>() > MAX_MANIFEST_BYTES {
+        if self.byte_count() > MAX_MANIFEST_BYTES {
             return Err(Error::invalid("the manifest is larger than 16 MiB"));
         }
         Ok(())
@@ -89,6 +88,12 @@ impl Manifest {
                 (key.clone(), ManifestChange(value(self), value(after)))
             })
             .collect()
+    }
+
+    /// The length of [`to_bytes`](Self::to_bytes).
+    pub(crate) fn byte_count(&self) -> usize {
+        let pair_bytes = self.iter().map(|(key, value)| 8 + key.len() + value.len());
+        4 + pair_bytes.sum::<usize>()
     }
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {

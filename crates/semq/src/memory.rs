@@ -9,7 +9,9 @@ pub(crate) fn zeroed<T: Pod>(length: usize) -> Vec<T> {
     buffer
 }
 
-/// With 4 KiB pages, the faults of filling a fresh buffer cost more than the work that fills it.
+/// With 4 KiB pages, the faults of filling a fresh buffer cost several times the work that fills it.
+/// The command and the Python package have an allocator that gives this advice, but a Rust or C
+/// program that calls this crate has its own.
 pub(crate) fn prefer_huge_pages<T>(buffer: &Vec<T>) {
     let bytes = buffer.capacity() * size_of::<T>();
     #[cfg(target_os = "linux")]

@@ -1,9 +1,11 @@
 //! Sorting and searching ids.
 
+use std::convert::Infallible;
+use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use crate::memory::prefetch;
-use crate::{Error, Id, IdKind, IdSlice, Ids, Result};
+use crate::{Engine, Error, Id, IdKind, IdSlice, Ids, Result};
 
 /// For each place in id order, the input row that goes there. `None` stands for no reordering.
 pub(crate) type Order = Option<Vec<usize>>;
@@ -56,11 +58,11 @@ impl IdSlice<'_> {
     }
 
     /// The order of checked ids. Refuses the second occurrence of the smallest repeated id.
-    pub(crate) fn order(self) -> Result<Order> {
+    pub(crate) fn order(self, engine: &Engine) -> Result<Order> {
         if self.first_out_of_order().is_none() {
             return Ok(None);
         }
-        let (keys, repeat) = self.sorted_keys();
+        let (keys, repeat) = self.sorted_keys(engine);
         if let Some(place) = repeat {
             let (first, second) = (row_of(keys[place]), row_of(keys[place + 1]));
             let error = Error::invalid(format!("duplicate id, first used by row {first}"));
@@ -73,28 +75,39 @@ impl IdSlice<'_> {
         let Some(order) = order else {
             return self.to_ids();
         };
-        let mut ids = Ids::new(self.kind());
+        if let Some(numbers) = self.as_u64() {
+            return Ids::from(order.iter().map(|&row| numbers[row]).collect::<Vec<_>>());
+        }
+        let mut ids = Ids::new(IdKind::Utf8);
         ids.text.reserve(self.text().len());
-        ids.gather(self, order);
+        ids.words.reserve(order.len());
+        for (place, &row) in order.iter().enumerate() {
+            if let Some(&ahead) = order.get(place + 8) {
+                prefetch(self.bytes(ahead).as_ptr());
+            }
+            ids.push(self.get(row));
+        }
         ids
     }
 
     /// Keys in id order, and the first place at which an id repeats.
     ///
     /// A key is eight bytes of an id above its row, so sorting compares integers and never follows
-    /// a pointer. Text ids that tie are sorted again by their next eight bytes.
-    fn sorted_keys(self) -> (Vec<u128>, Option<usize>) {
+    /// a pointer. Text ids that tie are sorted again by their next eight bytes,
+    /// after any that all of them share.
+    fn sorted_keys(self, engine: &Engine) -> (Vec<u128>, Option<usize>) {
         let mut keys: Vec<u128> = (0..self.len() as u128).collect();
         let mut repeat = None;
         let mut pending: Vec<(Range<usize>, usize)> = vec![(0..keys.len(), 0)];
         while let Some((range, depth)) = pending.pop() {
             let mut start = range.start;
             let group = &mut keys[range];
+            let depth = depth + self.shared_bytes(group, depth);
             for key in group.iter_mut() {
                 let row = row_of(*key);
                 *key = u128::from(self.digit(row, depth)) << 64 | row as u128;
             }
-            group.sort_unstable();
+            sort(group, engine.threads_for(size_of_val(group) as u64));
             for tie in group.chunk_by(|a, b| a >> 64 == b >> 64) {
                 // Ids hold no NUL, so a last byte of zero means that they have ended.
                 let ended = self.kind() == IdKind::U64 || (tie[0] >> 64) as u8 == 0;
@@ -107,6 +120,25 @@ impl IdSlice<'_> {
             }
         }
         (keys, repeat)
+    }
+
+    /// How many bytes from `depth` are the same in all the ids of `keys`, or 0 if there are few.
+    fn shared_bytes(self, keys: &[u128], depth: usize) -> usize {
+        if self.kind() == IdKind::U64 {
+            return 0;
+        }
+        let mut rests = keys.iter().map(|&key| &self.bytes(row_of(key))[depth..]);
+        let mut shared = rests.next().unwrap_or_default();
+        for rest in rests {
+            if !rest.starts_with(shared) {
+                let same = shared.iter().zip(rest).take_while(|(a, b)| a == b);
+                shared = &shared[..same.count()];
+            }
+            if shared.len() < 8 {
+                return 0;
+            }
+        }
+        shared.len()
     }
 
     #[inline]
@@ -125,22 +157,6 @@ impl IdSlice<'_> {
 }
 
 impl Ids {
-    /// Appends the ids at `indices` of `source`.
-    pub(crate) fn gather(&mut self, source: IdSlice<'_>, indices: &[usize]) {
-        if let Some(numbers) = source.as_u64() {
-            return self
-                .words
-                .extend(indices.iter().map(|&index| numbers[index]));
-        }
-        self.words.reserve(indices.len());
-        for (place, &index) in indices.iter().enumerate() {
-            if let Some(&ahead) = indices.get(place + 8) {
-                prefetch(source.bytes(ahead).as_ptr());
-            }
-            self.push(source.get(index));
-        }
-    }
-
     /// The distinct ids, in ascending order.
     pub fn to_sorted_set(&self) -> Ids {
         let mut distinct: Vec<Id<'_>> = self.iter().collect();
@@ -150,6 +166,23 @@ impl Ids {
         distinct.into_iter().for_each(|id| set.push(id));
         set
     }
+}
+
+/// Parts the keys into lower and higher ones, and sorts each on its share of the `threads`.
+fn sort(keys: &mut [u128], threads: usize) {
+    let Some(count) = NonZeroUsize::new(threads).filter(|count| count.get() > 1) else {
+        return keys.sort_unstable();
+    };
+    let shares = [threads / 2, threads.div_ceil(2)];
+    let middle = keys.len() / threads * shares[0];
+    keys.select_nth_unstable(middle);
+    let parts = <[_; 2]>::from(keys.split_at_mut(middle));
+    let Ok(()) = Engine::new().with_threads(count).map_in_order(
+        u64::MAX,
+        parts.into_iter().zip(shares),
+        |(keys, threads)| sort(keys, threads),
+        Ok::<(), Infallible>,
+    );
 }
 
 fn row_of(key: u128) -> usize {

@@ -14,4 +14,5 @@ pub(crate) use write::{Writer, ending, preamble};
 const SIGNATURE: &[u8; 6] = b"SEMQ\x02\x00";
 /// The signature, the config, the id kind and the row count.
 pub(crate) const PREAMBLE_BYTES: usize = 28;
-const FOOTER_BYTES: usize = 64;
+/// The two digests.
+pub(crate) const FOOTER_BYTES: usize = 64;

@@ -133,6 +133,21 @@ fn text_ids_sort_by_bytes_and_the_smallest_repeat_is_named() {
     assert!(sorted > 50 && refused > 50);
 }
 
+#[test]
+fn many_shuffled_ids_sort_alike_on_any_threads() {
+    let (config, manifest) = (Config::orbit(1, 50).unwrap(), Manifest::new());
+    let mut numbers: Vec<u64> = (0..200_000).collect();
+    fastrand::Rng::with_seed(6).shuffle(&mut numbers);
+    let texts = numbers
+        .iter()
+        .map(|number| format!("a/long/shared/prefix/{number}"));
+    for ids in [texts.collect(), Ids::from(numbers.clone())] {
+        let (rows, engine) = (vec![0; ids.len()], threaded(3));
+        let state = Encoding::from_rows_with(config, &rows, ids.as_slice(), &manifest, &engine);
+        assert!(state.unwrap().ids().to_ids() == ids.to_sorted_set());
+    }
+}
+
 /// One-unit rows, so that a state can have many stretches cheaply.
 fn tiny_rows(random: &mut fastrand::Rng, ids: &Ids) -> Encoding {
     let rows: Vec<u8> = (0..ids.len())
