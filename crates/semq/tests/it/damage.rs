@@ -3,6 +3,7 @@
 use sha2::{Digest as _, Sha256};
 use tercet_semq::*;
 
+use crate::kept::kept_files;
 use crate::support::{both_kinds, unit_vectors};
 
 fn states() -> [Encoding; 2] {
@@ -48,15 +49,34 @@ fn is_accepted(file: &[u8]) -> bool {
     })
 }
 
+fn with_each_bit_flipped(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    (0..8 * bytes.len()).map(|bit| {
+        let mut flipped = bytes.to_vec();
+        flipped[bit / 8] ^= 1 << (bit % 8);
+        flipped
+    })
+}
+
 #[test]
 fn every_cut_and_every_flipped_bit_is_refused() {
-    for file in states().map(|state| state.to_bytes()) {
+    for file in kept_files().into_iter().map(|kept| kept.file) {
         assert!(is_accepted(&file));
         assert!((0..file.len()).all(|length| !is_accepted(&file[..length])));
-        for bit in 0..8 * file.len() {
-            let mut flipped = file.clone();
-            flipped[bit / 8] ^= 1 << (bit % 8);
-            assert!(!is_accepted(&flipped), "bit {bit}");
+        assert_eq!(
+            with_each_bit_flipped(&file).position(|file| is_accepted(&file)),
+            None
+        );
+    }
+}
+
+/// A floor has no digest, so a flipped digit can make another one.
+#[test]
+fn every_cut_floor_is_refused_and_a_flipped_bit_leaves_none_or_a_valid_one() {
+    for json in kept_files().into_iter().flat_map(|kept| kept.floors) {
+        let json = json.trim_ascii_end();
+        assert!((0..json.len()).all(|length| Floor::from_json(&json[..length]).is_err()));
+        for floor in with_each_bit_flipped(json).flat_map(Floor::from_json) {
+            assert_eq!(Floor::from_json(floor.to_json()).unwrap(), floor);
         }
     }
 }

@@ -4,6 +4,7 @@ mod conformance;
 mod damage;
 mod diagnosis;
 mod environment;
+mod kept;
 mod prediction;
 mod shares;
 mod states;
