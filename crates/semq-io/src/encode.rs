@@ -72,12 +72,14 @@ impl<'a> Job<'a> {
         manifest.check()?;
 
         let parts = self.input.parts()?;
-        let first = self.open(&parts, 0, opened).about(&parts[0])?;
+        let first = self.open(&parts, 0, opened, engine).about(&parts[0])?;
         let list = options.ids.as_ref();
         let (declared_dim, mut collector) =
             (first.dim, Collector::new(&parts, list, options.id_kind));
-        let others = (1..parts.len())
-            .map(|part| self.open(&parts, part, None).unwrap_or_else(Source::failed));
+        let others = (1..parts.len()).map(|part| {
+            self.open(&parts, part, None, engine)
+                .unwrap_or_else(Source::failed)
+        });
         let mut batches = ([first].into_iter().chain(others).enumerate())
             .flat_map(|(part, source)| source.batches.map(move |pending| (part, pending)));
 
@@ -154,13 +156,20 @@ impl<'a> Job<'a> {
     }
 
     /// Opens one of the parts, and checks that its rows will have ids.
-    fn open(&self, parts: &[Input], index: usize, opened: Option<Bytes>) -> Result<Source> {
+    fn open(
+        &self,
+        parts: &[Input],
+        index: usize,
+        opened: Option<Bytes>,
+        engine: &Engine,
+    ) -> Result<Source> {
         let (part, options) = (&parts[index], self.options);
         let source = formats::open(
             part,
             opened,
             options.format,
             &options.choice(self.is_shared),
+            engine.threads().get(),
         )?;
         let is_listed = options.ids.is_some();
         let is_text = self

@@ -78,7 +78,9 @@ impl Gate {
             .about(candidate)
     }
 
-    fn check_nulls(&self) -> Result<()> {
+    /// Refuses too few nulls, and one that is given twice or is the reference. [`run`](Self::run)
+    /// starts with this.
+    pub fn check_nulls(&self) -> Result<()> {
         if let Some([first, second]) = repeated_input(&self.nulls) {
             let message = format!(
                 "the same file as the null {first}: each null must be a rebuild of its own"

@@ -190,11 +190,6 @@ impl fmt::Debug for IdList {
     }
 }
 
-/// [`IdList::open`] and [`IdList::read`] in one.
-pub fn read_ids(path: &Path, kind: Option<IdKind>) -> Result<Ids> {
-    IdList::open(path)?.read(kind)
-}
-
 struct Listed {
     ids: Arc<Ids>,
     next: usize,

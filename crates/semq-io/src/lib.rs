@@ -26,7 +26,7 @@ pub use encode::{Encoded, encode};
 pub use error::{Error, Result};
 pub use formats::{Format, decode_to_npy};
 pub use gate::{Gate, check_null_count};
-pub use ids::{IdList, read_ids};
+pub use ids::IdList;
 pub use input::{Array, Input};
 pub use options::EncodeOptions;
 pub use states::{blame, compare_nulls, open_state, open_states, repeated_input};

@@ -1,5 +1,6 @@
 //! Folders and patterns into files.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::error::About;
@@ -42,7 +43,12 @@ fn is_pattern(path: &Path) -> bool {
 /// their bookkeeping with `.` or `_`.
 fn in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
     let (mut files, mut folders) = (Vec::new(), vec![folder.to_owned()]);
+    let mut seen = HashSet::new();
     while let Some(folder) = folders.pop() {
+        // Links can lead to a folder twice, or in a circle.
+        if !seen.insert(folder.canonicalize()?) {
+            continue;
+        }
         for entry in folder.read_dir()? {
             let entry = entry?;
             let is_bookkeeping = entry.file_name().to_string_lossy().starts_with(['.', '_']);
@@ -53,6 +59,14 @@ fn in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
                 _ => {}
             }
         }
+    }
+    // Beside other shards, such a file describes them, as `dataset_info.json` does.
+    let is_json = |path: &PathBuf| {
+        path.extension()
+            .is_some_and(|end| end.eq_ignore_ascii_case("json"))
+    };
+    if !files.iter().all(is_json) {
+        files.retain(|path| !is_json(path));
     }
     let format = |path: &PathBuf| Format::of_path(path);
     if let Some(other) = files.iter().find(|path| format(path) != format(&files[0])) {

@@ -42,6 +42,16 @@ impl Window {
         }
     }
 
+    /// Exactly `length` bytes from `offset`, or `None` if there are fewer.
+    #[cfg(any(feature = "arrow", feature = "parquet"))]
+    pub fn read_range(&self, offset: u64, length: u64) -> io::Result<Option<Vec<u8>>> {
+        if offset.saturating_add(length) > self.length {
+            return Ok(None);
+        }
+        let mut bytes = vec![0; length as usize];
+        self.read_at(offset, &mut bytes).map(|()| Some(bytes))
+    }
+
     /// What has not been read.
     pub fn rest(&self) -> Self {
         self.slice(self.position, u64::MAX)

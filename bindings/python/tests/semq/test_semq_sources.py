@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 import pytest
 from safetensors.numpy import save_file
 
-from tercet import semq
+from tercet import semq, set_threads
 
 ROWS, DIM = 1200, 130  # several batches, and rows that straddle pages
 RAW = np.random.default_rng(5).standard_normal((ROWS, DIM))
@@ -116,6 +116,9 @@ WITH_NAMES = {
     "zipped.npz": lambda path: np.savez_compressed(path, np.char.encode(NAMES, "utf-8"), UNIT),
     "python.jsonl": write_jsonl,
     "tight.ndjson": lambda path: write_jsonl(path, separators=",:", ensure_ascii=False),
+    "records.json": lambda path: (
+        table().to_pandas().to_json(path, orient="records", double_precision=15, indent=1)
+    ),
     "wide.csv": lambda path: wide().to_csv(path),
     "excel.csv": lambda path: wide().to_csv(
         path, sep=";", decimal=",", lineterminator="\r\n", encoding="utf-8-sig"
@@ -148,6 +151,7 @@ WITHOUT_IDS = {
     "v.fvecs": write_fvecs,
     "v.fbin": lambda path: path.write_bytes(np.array(UNIT.shape, "u4").tobytes() + UNIT.tobytes()),
     "v.jsonl": lambda path: path.write_text("\n".join(map(str, UNIT.tolist()))),
+    "v.json": lambda path: path.write_text(json.dumps(UNIT.tolist())),
     "v.txt": lambda path: np.savetxt(path, UNIT),
     "v.csv": lambda path: pd.DataFrame(UNIT).to_csv(path, index=False),
 }
@@ -168,6 +172,26 @@ def test_the_same_values_give_the_same_state(name, tmp_path):
     threading.Thread(target=pipe.write_bytes, args=[path.read_bytes()], daemon=True).start()
     format = path.suffix[1:] if name in ("v.fvecs", "v.fbin") else None
     assert semq.encode(pipe, format=format, **EXACT) == expected(ids)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_large_compressed_files_give_the_same_state_on_any_threads(threads, tmp_path):
+    vectors = np.concatenate([np.roll(UNIT, shift, 1) for shift in range(24)])
+    ids = np.arange(len(vectors))[::-1]
+    unused = {
+        "view": pa.array(["longer than a view holds"] * len(ids), pa.string_view()),
+        "kind": pa.array(["a"] * len(ids)).dictionary_encode(),
+    }
+    data, path = pa.table({**unused, "v": lists(vectors), "id": ids}), tmp_path / "t"
+    set_threads(threads)
+    try:
+        for rows in (700, len(ids)):
+            pq.write_table(data.drop_columns("view"), path, row_group_size=rows, compression="zstd")
+            assert semq.encode(path, **EXACT) == expected(ids, vectors)
+        feather.write_feather(data, path, chunksize=1000)
+        assert semq.encode(path, **EXACT) == expected(ids, vectors)
+    finally:
+        set_threads(None)
 
 
 def test_uuids_and_signed_ids_are_text(tmp_path):
@@ -271,6 +295,8 @@ def test_a_nested_key_is_found(tmp_path):
 def test_shards_are_one_input(tmp_path):
     (folder := tmp_path / "out" / "day=1").mkdir(parents=True)
     (folder / "_SUCCESS").touch()
+    (folder / "dataset_info.json").write_text("{}")
+    (folder / "up").symlink_to(folder.parent)
     for part in range(13):  # the last is empty
         rows = slice(100 * part, 100 * part + 100)
         pq.write_table(table().slice(rows.start, 100), folder / f"part-{part}.parquet")
@@ -327,6 +353,7 @@ SMALL = {
         {"ids": NUMBERS[:4], "v": np.eye(4, dtype="f4")}, path
     ),
     "jsonl": lambda path, _: write_jsonl(path, NAMES[:4], np.eye(4)),
+    "json": lambda path, data: data.to_pandas().to_json(path, orient="records"),
     "csv": lambda path, data: data.to_pandas().to_csv(path),
     "fvecs": lambda path, _: np.array([[1, 1065353216]] * 4, "i4").tofile(path),
 }

@@ -1,21 +1,27 @@
-//! Arrow IPC, as a file or a stream, one record batch in memory at a time.
+//! Arrow IPC, as a file or a stream, a record batch at a time.
 
 use std::io::BufReader;
+use std::iter;
 use std::ops::Range;
+use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float16Type, Float32Type, Float64Type};
-use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader, downcast_integer_array};
-use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::{ArrowError, DataType, FieldRef, Fields};
+use arrow_array::{Array, ArrayRef, RecordBatch, downcast_integer_array};
+use arrow_buffer::Buffer;
+use arrow_ipc::Block;
+use arrow_ipc::reader::{FileDecoder, StreamReader, read_footer_length};
+use arrow_schema::{ArrowError, DataType, FieldRef, Schema};
 
+use super::ahead::{Piece, ReadAhead};
 use super::damaged;
 use super::guard::guarded;
 use crate::batch::{BATCH_BYTES, Batch, Gap};
 use crate::columns::{Choice, Column, Role};
 use crate::ids::IdColumn;
-use crate::input::Bytes;
+use crate::input::{Bytes, Reader};
 use crate::source::{Source, pending};
+use crate::window::Window;
 use crate::{Error, Float, Result};
 
 const NAME: &str = "Arrow";
@@ -26,28 +32,106 @@ impl From<ArrowError> for Error {
     }
 }
 
-pub(super) fn open(bytes: Bytes, choice: &Choice) -> Result<Source> {
-    let mut reader = guarded(NAME, || -> Result<Box<dyn RecordBatchReader + Send>> {
-        Ok(match bytes.head.starts_with(b"ARROW1") {
-            true => Box::new(FileReader::try_new(bytes.reader.into_window()?, None)?),
-            false => Box::new(StreamReader::try_new(BufReader::new(bytes.reader), None)?),
+pub(super) fn open(bytes: Bytes, choice: &Choice, threads: usize) -> Result<Source> {
+    guarded(NAME, || match bytes.head.starts_with(b"ARROW1") {
+        true => open_file(bytes.reader.into_window()?, choice, threads),
+        false => open_stream(bytes.reader, choice),
+    })
+}
+
+/// The library's own reader of files takes one record batch after another, and trusts their sizes.
+fn open_file(file: Window, choice: &Choice, threads: usize) -> Result<Source> {
+    let mut trailer = [0; 10];
+    let footer_end = file.len().saturating_sub(trailer.len() as u64);
+    trailer.copy_from_slice(&read_part(&file, footer_end, 10)?);
+    let length = read_footer_length(trailer)? as u64;
+    let footer = read_part(&file, footer_end.wrapping_sub(length), length)?;
+    let footer = arrow_ipc::root_as_footer(&footer).map_err(|cause| damaged(NAME, cause))?;
+    let (Some(schema), Some(blocks)) = (footer.schema(), footer.recordBatches()) else {
+        return Err(damaged(NAME, "its footer is incomplete"));
+    };
+    if !schema.endianness().equals_to_target_endianness() {
+        return Err(Error::invalid("big-endian Arrow files are not read"));
+    }
+    let schema = Arc::new(arrow_ipc::convert::try_fb_to_schema(schema)?);
+    let chosen = choose(&schema, choice)?;
+    let projected = schema.project(&chosen)?;
+    let mut decoder = FileDecoder::new(schema, footer.version()).with_projection(chosen);
+    for block in footer.dictionaries().into_iter().flatten() {
+        decoder.read_dictionary(block, &read_block(&file, block)?)?;
+    }
+
+    let (decoder, blocks) = (Arc::new(decoder), Vec::from_iter(blocks.iter().copied()));
+    let pieces = blocks.into_iter().map(move |block| {
+        let (file, decoder) = (file.clone(), Arc::clone(&decoder));
+        Piece::new(block_bytes(&block).min(file.len()), move || {
+            let batch = decoder.read_record_batch(&block, &read_block(&file, &block)?)?;
+            batch.ok_or_else(|| damaged(NAME, "a record batch is missing"))
         })
-    })?;
-    let (id, vector) = choice.pick(&columns(reader.schema().fields()))?;
-    let dim = match reader.schema().field(vector).data_type() {
+    });
+    Ok(source(projected, ReadAhead::new(NAME, threads, pieces)))
+}
+
+fn block_bytes(block: &Block) -> u64 {
+    (block.metaDataLength() as u64).saturating_add(block.bodyLength() as u64)
+}
+
+fn read_block(file: &Window, block: &Block) -> Result<Buffer> {
+    read_part(file, block.offset() as u64, block_bytes(block)).map(Buffer::from_vec)
+}
+
+fn read_part(file: &Window, start: u64, length: u64) -> Result<Vec<u8>> {
+    let part = file.read_range(start, length)?;
+    part.ok_or_else(|| damaged(NAME, "a part lies beyond the end"))
+}
+
+/// A stream can only be read in order, so each record batch is read before it becomes a piece.
+fn open_stream(stream: Reader, choice: &Choice) -> Result<Source> {
+    let mut reader = StreamReader::try_new(BufReader::new(stream), None)?;
+    let chosen = choose(&reader.schema(), choice)?;
+    let schema = reader.schema().project(&chosen)?;
+    let mut read = move || {
+        let batch = reader.next().map(|batch| batch?.project(&chosen));
+        Ok(batch.transpose()?)
+    };
+    let batches = iter::from_fn(move || guarded(NAME, &mut read).transpose());
+    let pieces = batches.map(|batch| Piece::new(0, || batch));
+    Ok(source(schema, ReadAhead::new(NAME, 1, pieces)))
+}
+
+/// The index of the column of vectors, and then that of the ids, if there are any.
+fn choose(schema: &Schema, choice: &Choice) -> Result<Vec<usize>> {
+    let column = |field: &FieldRef| Column {
+        name: field.name().clone(),
+        role: role(field.data_type()),
+    };
+    let (id, vector) = choice.pick(&schema.fields().iter().map(column).collect::<Vec<_>>())?;
+    Ok([vector].into_iter().chain(id).collect())
+}
+
+/// Cuts record batches that have only the [chosen](choose) columns into smaller ones.
+fn source(schema: Schema, mut batches: ReadAhead<RecordBatch>) -> Source {
+    let dim = match schema.field(0).data_type() {
         DataType::FixedSizeList(_, dim) => usize::try_from(*dim).ok(),
         _ => None,
     };
-    let (mut current, mut next_row) = (RecordBatch::new_empty(reader.schema()), 0);
-    let source = Source::new(id.is_some(), move || {
+    let has_ids = schema.fields().len() > 1;
+    let empty = RecordBatch::new_empty(Arc::new(schema));
+    let (mut current, mut next_row) = (empty.clone(), 0);
+    let source = Source::new(has_ids, move || {
         while next_row == current.num_rows() {
-            match guarded(NAME, || Ok(reader.next().transpose()?))? {
-                Some(batch) => (current, next_row) = (batch, 0),
+            // Frees the memory before more is taken.
+            (current, next_row) = (empty.clone(), 0);
+            if let Some(errand) = batches.errand() {
+                return Ok(Some(errand));
+            }
+            match batches.next()? {
+                Some(batch) => current = batch,
                 None => return Ok(None),
             }
         }
-        let vectors = ArrayRef::clone(current.column(vector));
-        let ids = id.map(|id| ArrayRef::clone(current.column(id)));
+        let vectors = ArrayRef::clone(current.column(0));
+        let ids = current.columns().get(1).cloned();
         let values_per_row = (items(&vectors).len() / vectors.len()).max(8);
         let step = (BATCH_BYTES / 4 / values_per_row).max(1);
         let rows = next_row..current.num_rows().min(next_row + step);
@@ -61,15 +145,7 @@ pub(super) fn open(bytes: Bytes, choice: &Choice) -> Result<Source> {
             Ok(())
         })))
     });
-    Ok(Source { dim, ..source })
-}
-
-fn columns(fields: &Fields) -> Vec<Column> {
-    let column = |field: &FieldRef| Column {
-        name: field.name().clone(),
-        role: role(field.data_type()),
-    };
-    fields.iter().map(column).collect()
+    Source { dim, ..source }
 }
 
 fn role(data_type: &DataType) -> Role {

@@ -22,8 +22,8 @@ pub(super) fn guarded<T>(format: &str, read: impl FnOnce() -> Result<T>) -> Resu
             }
         }));
     });
-    IS_GUARDED.set(true);
+    let was_guarded = IS_GUARDED.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(read));
-    IS_GUARDED.set(false);
+    IS_GUARDED.set(was_guarded);
     outcome.unwrap_or_else(|_| Err(damaged(format, "its parts contradict each other")))
 }

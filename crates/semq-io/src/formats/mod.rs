@@ -1,5 +1,7 @@
 //! The formats, and how one is recognised.
 
+#[cfg(any(feature = "arrow", feature = "parquet"))]
+mod ahead;
 #[cfg(feature = "arrow")]
 mod arrow;
 mod csv;
@@ -42,7 +44,7 @@ pub enum Format {
     Arrow,
     /// Named tensors after a JSON header.
     Safetensors,
-    /// One JSON value a line.
+    /// One JSON record a line, or one JSON array of records.
     Jsonl,
     /// A table in text, with any usual separator.
     Csv,
@@ -60,7 +62,7 @@ const EXTENSIONS: [(Format, &[&str]); 10] = [
     (Format::Parquet, &["parquet", "pq"]),
     (Format::Arrow, &["arrow", "arrows", "feather", "ipc"]),
     (Format::Safetensors, &["safetensors"]),
-    (Format::Jsonl, &["jsonl", "ndjson"]),
+    (Format::Jsonl, &["jsonl", "ndjson", "json"]),
     (Format::Csv, &["csv", "tsv"]),
     (Format::Fvecs, &["fvecs"]),
     (Format::Fbin, &["fbin"]),
@@ -146,6 +148,11 @@ pub(crate) fn open(
     opened: Option<Bytes>,
     asked: Option<Format>,
     choice: &Choice,
+    #[cfg_attr(
+        not(any(feature = "arrow", feature = "parquet")),
+        expect(unused_variables)
+    )]
+    threads: usize,
 ) -> Result<Source> {
     let extension = match part {
         Input::Array(array) => {
@@ -187,11 +194,11 @@ pub(crate) fn open(
         Format::Fbin => vecs::open_bin(bytes.reader, Float::F32),
         Format::F16bin => vecs::open_bin(bytes.reader, Float::F16),
         #[cfg(feature = "parquet")]
-        Format::Parquet => parquet::open(bytes.reader.into_window()?, choice),
+        Format::Parquet => parquet::open(bytes.reader.into_window()?, choice, threads),
         #[cfg(not(feature = "parquet"))]
         Format::Parquet => Err(not_built("parquet")),
         #[cfg(feature = "arrow")]
-        Format::Arrow => arrow::open(bytes, choice),
+        Format::Arrow => arrow::open(bytes, choice, threads),
         #[cfg(not(feature = "arrow"))]
         Format::Arrow => Err(not_built("arrow")),
     }

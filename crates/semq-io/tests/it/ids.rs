@@ -1,7 +1,11 @@
 use tercet_semq::{IdKind, Ids};
-use tercet_semq_io::read_ids;
+use tercet_semq_io::{IdList, Result};
 
 use crate::support::file;
+
+fn read_ids(path: &std::path::Path, kind: Option<IdKind>) -> Result<Ids> {
+    IdList::open(path)?.read(kind)
+}
 
 #[test]
 fn only_plain_numbers_are_taken_for_u64() {

@@ -32,6 +32,8 @@ fn text_as_people_save_it_gives_one_state() {
         "{\"id\":\"a\",\"v\":[0.6,0.8]}\n{\"v\":[-1,0],\"id\":\"\\u0062\"}",
         "\u{feff}\r\n { \"ID\" : \"a\" , \"v\" : [ 0.6 , 0.8 ] }\r\n\r\n{\"ID\":\"b\",\"v\":\"[-1,0]\"}\r\n",
         "{\"id\":\"a\",\"v\":[0.6,0.8],\"m\":{\"k\":[\"]\",{}]}}\r{\"id\":\"b\",\"v\":[-1,0]}\r",
+        r#"[{"id":"a","v":[0.6,0.8]},{"id":"b","v":[-1,0]}]"#,
+        "\u{feff} [\r\n {\r\n \"id\": \"a\",\r\n \"v\": [\r\n 0.6,\r\n 0.8\r\n ]\r\n },\r\n {\"id\":\"b\",\"v\":[-1,0]}\r\n]\r\n",
     ] {
         assert_eq!(
             read(text).map_err(|error| error.to_string()),
@@ -89,9 +91,33 @@ fn what_is_wrong_is_named_with_its_place() {
             "--vector-column from \"a*\", \"b*\"",
         ),
         ("id,d0,d1\n", "no vectors"),
+        ("[[1,0],\n[0,1]", "row 2, line 2: the record is cut short"),
+        ("[[1,0] [0,1]]", "row 1, line 1: expected a comma or ]"),
+        (
+            "[[1,0],[0,x]]",
+            "row 1, line 1: coordinate 1 is not a number",
+        ),
+        ("[[1,0]]\n[[0,1]]", "line 2: more follows the array"),
         ("\0\u{1}\u{2}", "--from"),
     ] {
         let message = read(text).unwrap_err().to_string();
         assert!(message.contains(words), "{message}");
     }
+}
+
+#[test]
+fn a_json_array_of_many_blocks_is_read_whole_or_refused() {
+    let record = |id| {
+        format!(
+            r#"{{"id":{id},"text":"}}\"{{]{:300}","m":{{}},"v":[0.6,0.8]}}"#,
+            ""
+        )
+    };
+    let records: Vec<_> = (0..5000).map(record).collect();
+    let array = format!("[\n{}\n]", records.join(",\n"));
+    assert_eq!(read(&array).unwrap(), read(&records.join("\n")).unwrap());
+    let refusal = |text: &str| read(text).unwrap_err().to_string();
+    assert!(refusal(&array[..array.len() - 1]).contains("row 5000, line 5002: the record is cut"));
+    let joined = format!("{array}{array}");
+    assert!(refusal(&joined).contains("row 5000, line 5002: more follows"));
 }

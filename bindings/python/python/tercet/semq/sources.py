@@ -64,8 +64,8 @@ class SavedState:
 def encode(source: Source, **options: Unpack[EncodeOptions]) -> Encoding:
     """Stream the vectors of `source` into an `Encoding`.
 
-    `source` is a 2-D array, a `Query`, or a file: npy, npz, Parquet, Arrow, safetensors, JSON
-    Lines, CSV, fvecs or fbin. A folder, a pattern such as `"part-*.parquet"` and a list are shards.
+    `source` is a 2-D array, a `Query`, or a file: npy, npz, Parquet, Arrow, safetensors, JSON,
+    CSV, fvecs or fbin. A folder, a pattern such as `"part-*.parquet"` and a list are shards.
 
     Keywords:
         quant, phase, orbit: The operator, with its parameter. The default is `quant=4`.

@@ -113,7 +113,8 @@ impl<'a> Cursor<'a> {
         Ok(text.into_bytes().into())
     }
 
-    fn quoted(&mut self) -> Parsed<&'a [u8]> {
+    /// A string as it is written, with its quotes.
+    pub fn quoted(&mut self) -> Parsed<&'a [u8]> {
         if self.peek() != Some(b'"') {
             return Err(self.expected("a name in double quotes"));
         }

@@ -1,8 +1,9 @@
-//! JSON Lines: an object with an id and a vector on each line, or only a vector.
+//! JSON records, a line each or in one array: an object with an id and a vector, or only a vector.
 
 mod cursor;
 mod records;
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use self::cursor::{Cursor, Parsed};
@@ -52,7 +53,10 @@ pub(super) fn open(reader: Reader, choice: &Choice) -> Result<Source> {
         Ok(block.map(|block| {
             pending(move |batch| {
                 let mut path = Vec::new();
-                block.for_each_record(|record| keys.read(record, &mut path, batch))
+                block.for_each_record(|record| {
+                    keys.read(record, &mut path, batch)
+                        .map(ControlFlow::Continue)
+                })
             })
         }))
     }))
@@ -62,17 +66,6 @@ pub(super) fn open(reader: Reader, choice: &Choice) -> Result<Source> {
 fn survey(block: &Block, keys: &mut Vec<Key>) -> Result<()> {
     let mut vectors_seen = 0;
     block.for_each_record(|record| {
-        if vectors_seen >= SAMPLE_RECORDS {
-            record.0 = &[];
-            return Ok(());
-        }
-        if record.0.starts_with(b"[")
-            && matches!(Cursor(&record.0[1..]).peek(), None | Some(b'{' | b'['))
-        {
-            return Err(
-                "this is one JSON array, not a record a line: convert it with jq -c '.[]'".into(),
-            );
-        }
         record.walk(&mut Vec::new(), 0, &mut |path, value| {
             let name = String::from_utf8_lossy(path);
             let index = keys
@@ -89,7 +82,10 @@ fn survey(block: &Block, keys: &mut Vec<Key>) -> Result<()> {
             keys.get_mut(index).map_or(Ok(false), |key| key.note(value))
         })?;
         vectors_seen += usize::from(keys.iter().any(|key| key.role == Some(Role::Vector)));
-        Ok(())
+        Ok(match vectors_seen {
+            SAMPLE_RECORDS => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        })
     })
 }
 

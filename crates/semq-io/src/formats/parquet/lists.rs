@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use bytes::Bytes;
 use parquet::basic::Encoding;
-use parquet::column::page::{Page, PageReader};
+use parquet::column::page::Page;
 use parquet::schema::types::ColumnDescriptor;
 
 use super::runs::for_each_run;
@@ -45,7 +45,6 @@ impl Rows {
 }
 
 pub(super) struct Lists {
-    pages: Box<dyn PageReader>,
     float: Float,
     /// The definition level of a value, and the least one of an item.
     value_level: u32,
@@ -58,9 +57,8 @@ pub(super) struct Lists {
 }
 
 impl Lists {
-    pub fn new(column: &ColumnDescriptor, pages: Box<dyn PageReader>) -> Self {
+    pub fn new(column: &ColumnDescriptor) -> Self {
         Self {
-            pages,
             float: float(column).unwrap_or(Float::F32),
             value_level: column.max_def_level() as u32,
             item_level: column.repeated_ancestor_def_level() as u32,
@@ -72,11 +70,14 @@ impl Lists {
     }
 
     /// A batch of rows, or none at the end.
-    pub fn next(&mut self) -> Result<Rows> {
+    pub fn next(&mut self, mut next_page: impl FnMut() -> Result<Option<Page>>) -> Result<Rows> {
         let (mut rows, mut bytes) = (Vec::new(), 0);
         while bytes < BATCH_BYTES && rows.len() < MAX_BATCH_ROWS {
             while self.rows.len() < 2 && !self.has_ended {
-                self.read_page()?;
+                match next_page()? {
+                    Some(page) => self.read_page(page)?,
+                    None => self.has_ended = true,
+                }
             }
             let Some(row) = self.rows.pop_front() else {
                 break;
@@ -100,38 +101,34 @@ impl Lists {
         })
     }
 
-    fn read_page(&mut self) -> Result<()> {
-        let (mut page, items, encoding, lengths) = match self.pages.get_next_page()? {
-            None => {
-                self.has_ended = true;
-                return Ok(());
-            }
-            Some(Page::DictionaryPage { buf, .. }) => {
+    fn read_page(&mut self, page: Page) -> Result<()> {
+        let (mut page, items, encoding, lengths) = match page {
+            Page::DictionaryPage { buf, .. } => {
                 self.dictionary = buf;
                 return Ok(());
             }
-            Some(Page::DataPage {
+            Page::DataPage {
                 buf,
                 num_values,
                 encoding,
                 rep_level_encoding: Encoding::RLE,
                 def_level_encoding: Encoding::RLE,
                 ..
-            }) => (buf, num_values as usize, encoding, [None; 2]),
-            Some(Page::DataPageV2 {
+            } => (buf, num_values as usize, encoding, [None; 2]),
+            Page::DataPageV2 {
                 buf,
                 num_values,
                 encoding,
                 rep_levels_byte_len,
                 def_levels_byte_len,
                 ..
-            }) => (
+            } => (
                 buf,
                 num_values as usize,
                 encoding,
                 [rep_levels_byte_len, def_levels_byte_len].map(Some),
             ),
-            Some(_) => return Err(unsupported("bit-packed levels")),
+            _ => return Err(unsupported("bit-packed levels")),
         };
         if items > MAX_PAGE_ITEMS {
             return Err(unsupported("a page of more than 2^28 values"));

@@ -3,6 +3,7 @@
 
 mod ids;
 mod lists;
+mod pages;
 mod runs;
 
 use std::io::BufReader;
@@ -10,16 +11,16 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use parquet::basic::{LogicalType, Repetition, Type as Physical};
-use parquet::column::page::PageReader;
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::metadata::{
+    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData,
+};
 use parquet::file::reader::{ChunkReader, Length};
-use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::{ColumnDescriptor, SchemaDescriptor};
-use tercet_semq::ReadAt;
 
 use self::ids::IdReader;
 use self::lists::Lists;
+use self::pages::Pages;
 use super::damaged;
 use super::guard::guarded;
 use crate::columns::{Choice, Column, Role};
@@ -54,21 +55,20 @@ impl ChunkReader for Window {
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> parquet::errors::Result<Bytes> {
-        if self.slice(start, u64::MAX).len() < length as u64 {
-            return Err(ParquetError::EOF("a part lies beyond the end".into()));
-        }
-        let mut bytes = vec![0; length];
-        self.read_at(start, &mut bytes)?;
-        Ok(bytes.into())
+        let bytes = self.read_range(start, length as u64)?.map(Bytes::from);
+        bytes.ok_or_else(|| ParquetError::EOF("a part lies beyond the end".into()))
     }
 }
 
-pub(super) fn open(file: Window, choice: &Choice) -> Result<Source> {
+pub(super) fn open(file: Window, choice: &Choice, threads: usize) -> Result<Source> {
     let metadata = guarded(NAME, || {
         Ok(ParquetMetaDataReader::new().parse_and_finish(&file)?)
     })?;
     let (id, vector) = choice.pick(&columns(metadata.file_metadata().schema_descr()))?;
+    let groups = metadata.row_groups().iter();
+    let chunks = groups.map(|group| chunk(group, vector).cloned());
     let mut table = Table {
+        pages: Pages::new(&file, chunks.collect::<Result<_>>()?, threads),
         file: Arc::new(file),
         metadata,
         id,
@@ -79,6 +79,19 @@ pub(super) fn open(file: Window, choice: &Choice) -> Result<Source> {
     Ok(Source::new(id.is_some(), move || {
         guarded(NAME, || table.next())
     }))
+}
+
+fn chunk(group: &RowGroupMetaData, column: usize) -> Result<&ColumnChunkMetaData> {
+    let is_in_file = |chunk: &&ColumnChunkMetaData| {
+        let dictionary = chunk.dictionary_page_offset().unwrap_or(0);
+        chunk.data_page_offset() >= 0 && chunk.compressed_size() >= 0 && dictionary >= 0
+    };
+    (group.columns().get(column).filter(is_in_file)).ok_or_else(|| {
+        damaged(
+            NAME,
+            "a column is missing, or has a negative offset or size",
+        )
+    })
 }
 
 fn float(column: &ColumnDescriptor) -> Option<Float> {
@@ -119,6 +132,8 @@ struct Table {
     metadata: ParquetMetaData,
     id: Option<usize>,
     vector: usize,
+    /// Those of the vectors.
+    pages: Pages,
     next_group: usize,
     group: Option<Group>,
 }
@@ -131,9 +146,12 @@ struct Group {
 
 impl Table {
     fn next(&mut self) -> Result<Option<Pending>> {
+        if let Some(errand) = self.pages.pieces.errand() {
+            return Ok(Some(errand));
+        }
         loop {
             if let Some(group) = &mut self.group {
-                let rows = group.lists.next()?;
+                let rows = group.lists.next(|| self.pages.next())?;
                 group.rows_left -= rows.len() as i64;
                 if rows.len() > 0 {
                     let ids = group
@@ -163,30 +181,14 @@ impl Table {
 
     fn open_group(&self, index: usize) -> Result<Group> {
         let group = self.metadata.row_group(index);
-        let pages = |column: usize| -> Result<Box<dyn PageReader>> {
-            let (file, chunk) = (Arc::clone(&self.file), group.column(column));
-            if chunk.data_page_offset() < 0
-                || chunk.compressed_size() < 0
-                || chunk
-                    .dictionary_page_offset()
-                    .is_some_and(|offset| offset < 0)
-            {
-                return Err(damaged(NAME, "a column has a negative offset or size"));
-            }
-            Ok(Box::new(SerializedPageReader::new(
-                file,
-                chunk,
-                group.num_rows() as usize,
-                None,
-            )?))
-        };
         let leaf = |column| group.schema_descr().column(column);
-        let ids = self
-            .id
-            .map(|id| pages(id).map(|pages| IdReader::new(leaf(id), pages)));
+        let ids = |id| -> Result<_> {
+            let pages = pages::reader(&self.file, chunk(group, id)?)?;
+            Ok(IdReader::new(leaf(id), Box::new(pages)))
+        };
         Ok(Group {
-            ids: ids.transpose()?,
-            lists: Lists::new(&leaf(self.vector), pages(self.vector)?),
+            ids: self.id.map(ids).transpose()?,
+            lists: Lists::new(&leaf(self.vector)),
             rows_left: group.num_rows(),
         })
     }

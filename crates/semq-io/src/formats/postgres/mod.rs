@@ -26,6 +26,9 @@ impl From<postgres::Error> for Error {
         Self::invalid(
             match (cause.as_db_error(), std::error::Error::source(&cause)) {
                 (Some(error), _) => format!("the server says: {}", error.message()),
+                (None, Some(source)) if source.to_string() == "password missing" => {
+                    "the server asks for a password: give it in PGPASSWORD or in the URL (~/.pgpass is not read)".into()
+                }
                 (None, Some(source)) => format!("{cause}: {source}"),
                 (None, None) => cause.to_string(),
             },
