@@ -8,9 +8,11 @@ use tercet_semq::{
     Confidence, Digest, Engine, Error, Floor, GateOptions, Header, Report, Selection, Share, State,
     StateFile, Summary,
 };
+use tercet_semq_io::{Gate, Input};
 
 use super::errors::{OrRaise, invalid};
 use super::ids::{self, Column};
+use super::sources::OrExplain;
 use super::{gate, on_engine};
 use crate::files::replace;
 
@@ -27,6 +29,16 @@ impl Verified {
 
 fn verify_path(path: &Path, engine: &Engine) -> Result<StateFile<File>, Error> {
     StateFile::open(File::open(path)?, engine)
+}
+
+/// Refuses the nulls that `tercet.semq.gate` would.
+#[pyfunction]
+pub fn check_nulls(reference: PathBuf, nulls: Vec<PathBuf>, min_nulls: usize) -> PyResult<()> {
+    let gate = Gate {
+        min_nulls,
+        ..Gate::new(Input::File(reference), nulls.into_iter().map(Input::File))
+    };
+    gate.check_nulls().or_explain()
 }
 
 /// Verifies the state at `path`, and returns its `state_id` and its number of rows.
@@ -212,6 +224,7 @@ impl ClusterGate {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<ClusterGate>()?;
+    module.add_function(wrap_pyfunction!(check_nulls, module)?)?;
     module.add_function(wrap_pyfunction!(compare_share, module)?)?;
     module.add_function(wrap_pyfunction!(join_shares, module)?)?;
     module.add_function(wrap_pyfunction!(merge_files, module)?)?;

@@ -116,7 +116,7 @@ def test_diff_and_gate_agree_with_one_machine(tmp_path):
         result = tercet.ray.gate(reference, candidate, nulls, expect=expect, shares=4)
         assert result.passed == passes
         assert result.as_dict() == semq.gate(reference, candidate, nulls, expect=expect).as_dict()
-    with pytest.raises(semq.InvalidInput, match="again"):
+    with pytest.raises(semq.InvalidInput, match="a rebuild of its own"):
         tercet.ray.gate(reference, clean, [*nulls, nulls[0]])
     changed.write_bytes(changed.read_bytes()[:-1] + b"?")
     with pytest.raises(semq.IntegrityError, match="changed"):

@@ -10,7 +10,7 @@ import ray
 
 from tercet._native import semq as native
 from tercet.ray._tasks import StrPath, run_all
-from tercet.semq import GateResult, InvalidInput
+from tercet.semq import GateResult
 
 # About a second of work a task, which dwarfs Ray's cost of starting one.
 SHARE_BYTES = 1 << 30
@@ -57,12 +57,8 @@ def gate(
     The files are verified side by side and compared in `shares` ranges of ids. Only a failure's
     diagnosis reads the reference and the candidate on the calling machine.
     """
-    nulls = [Path(null) for null in nulls]
-    if len(nulls) < min_nulls:
-        raise InvalidInput(f"a floor needs {min_nulls} nulls, not {len(nulls)}; see min_nulls")
-    for first, second in itertools.combinations([Path(reference), *nulls], 2):
-        if first.samefile(second):
-            raise InvalidInput(f"{second} is {first} again: each null must be a rebuild of its own")
+    nulls = list(nulls)
+    native.check_nulls(reference, nulls, min_nulls)
     skip = None if expect is None else list(expect)
     before, after, *rebuilds = _verified([reference, candidate, *nulls])
     noise = _compare(before, rebuilds, shares, (0, 0), skip)
