@@ -7,7 +7,7 @@ use super::config::{CodecConfig, Scale};
 use super::encoding::Encoding;
 use super::errors::{OrRaise, exception};
 use super::ids::Column;
-use super::on_engine;
+use super::on_engine_for;
 use crate::arrays::unfilled;
 use crate::values::Reduced;
 
@@ -17,11 +17,10 @@ pub struct Codec(pub tercet_semq::Codec);
 
 impl Codec {
     fn with(config: &CodecConfig) -> PyResult<Self> {
-        let codec =
-            tercet_semq::Codec::new(config.0).map_err(|error| exception(&error, None, "codec"))?;
-        // Builds the decoding table now, so that each call's copy of the codec has it.
-        codec.decode_rows(&[], &mut []).or_raise()?;
-        Ok(Self(codec))
+        let codec = tercet_semq::Codec::new(config.0);
+        codec
+            .map(Self)
+            .map_err(|error| exception(&error, None, "codec"))
     }
 
     fn on(&self, engine: Engine) -> tercet_semq::Codec {
@@ -38,9 +37,13 @@ impl Codec {
         let encoding = &instance::<Encoding>("encoding", encoding)?.get().state;
         self.0.check_compatible(encoding).or_raise()?;
         let array: Bound<'py, PyArray2<T>> = unfilled(py, &[encoding.len(), width])?;
-        let mut writable = array.try_readwrite()?;
-        let out = writable.as_slice_mut()?;
-        on_engine(py, |engine| fill(&self.on(engine), encoding.rows(), out))?.or_raise()?;
+        // SAFETY: the array is new, so nothing else can borrow it.
+        let out = unsafe { array.as_slice_mut() }?;
+        let bytes = size_of_val(out);
+        on_engine_for(py, bytes, |engine| {
+            fill(&self.on(engine), encoding.rows(), out)
+        })?
+        .or_raise()?;
         Ok(array)
     }
 }
@@ -100,7 +103,9 @@ impl Codec {
         let ids = ids.as_slice()?;
         let vectors = matrix::<f32>("vectors", vectors, (ids.len(), self.0.config().dim()))?;
         let (vectors, manifest) = (vectors.as_slice()?, arguments::manifest(manifest)?);
-        let state = on_engine(py, |engine| self.on(engine).encode(vectors, ids, &manifest))?;
+        let state = on_engine_for(py, size_of_val(vectors), |engine| {
+            self.on(engine).encode(vectors, ids, &manifest)
+        })?;
         state.map(Encoding::from).or_raise()
     }
 

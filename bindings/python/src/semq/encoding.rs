@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -16,10 +17,13 @@ use super::config::CodecConfig;
 use super::diff::Diff;
 use super::errors::{OrRaise, invalid};
 use super::ids::{self, Column};
-use super::on_engine;
+use super::{on_engine, on_engine_for};
 use crate::arrays::view;
 use crate::files::{as_path, offer, replace};
 use crate::values::{Reduced, class_name};
+
+/// Fewer are copied sooner than an array is made over them.
+const LEAST_LENT_BYTES: usize = 4096;
 
 /// A state: sorted ids, one packed row for each, a manifest and two digests. It never changes.
 ///
@@ -47,19 +51,19 @@ impl PartialEq for Encoding {
     }
 }
 
-/// Writes a state to a Python stream, which is lent the rows instead of a copy.
+/// Writes a piece of a state's file to a Python stream.
 struct Lender<'a, 'py> {
-    this: &'a Bound<'py, Encoding>,
+    /// The state, if the piece is its own memory, which the stream is then lent instead of a copy.
+    owner: Option<&'a Bound<'py, Encoding>>,
     target: &'a Bound<'py, PyAny>,
 }
 
 impl Write for Lender<'_, '_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let rows = self.this.get().state.rows().as_ptr_range();
-        let buffer = match rows.contains(&bytes.as_ptr()) {
-            // SAFETY: these bytes are rows of the state, which never changes or moves them.
-            true => unsafe { view(ArrayView1::from(bytes), self.this) }.into_any(),
-            false => PyBytes::new(self.this.py(), bytes).into_any(),
+        let buffer = match self.owner.filter(|_| bytes.len() >= LEAST_LENT_BYTES) {
+            // SAFETY: these bytes are ids or rows of the state, which never changes or moves them.
+            Some(owner) => unsafe { view(ArrayView1::from(bytes), owner) }.into_any(),
+            None => PyBytes::new(self.target.py(), bytes).into_any(),
         };
         Ok(offer(self.target, &buffer)?)
     }
@@ -111,7 +115,7 @@ impl Encoding {
             }
             Source::Bytes(bytes) => {
                 let bytes = bytes.as_slice()?;
-                on_engine(py, |engine| {
+                on_engine_for(py, bytes.len(), |engine| {
                     tercet_semq::Encoding::load_with(bytes, &engine)
                 })?
                 .or_raise()
@@ -134,7 +138,11 @@ impl Encoding {
                 "save takes a path or a binary stream, not {found}"
             )));
         }
-        Ok(state.write_to(Lender { this, target })?)
+        for piece in state.file_pieces() {
+            let owner = matches!(piece, Cow::Borrowed(_)).then_some(this);
+            Lender { owner, target }.write_all(&piece)?;
+        }
+        Ok(())
     }
 
     /// The bytes of the `.semq` file.
@@ -158,7 +166,8 @@ impl Encoding {
     /// What differs in `candidate`, which needs this config and id kind.
     fn diff(&self, candidate: &Bound<'_, PyAny>) -> PyResult<Diff> {
         let other = &instance::<Self>("candidate", candidate)?.get().state;
-        let diff = on_engine(candidate.py(), |engine| {
+        let bytes = self.state.file_size() + other.file_size();
+        let diff = on_engine_for(candidate.py(), bytes, |engine| {
             self.state.diff_with(other, &engine)
         })?;
         diff.map(Diff).or_raise()
@@ -266,8 +275,7 @@ impl Encoding {
     }
 
     fn __str__(&self) -> String {
-        let (rows, config, id) = (self.state.len(), self.state.config(), self.state.state_id());
-        format!("Encoding({rows} rows, {config}, state_id {id:.12}...)")
+        self.state.to_string()
     }
 
     fn __repr__(&self) -> String {

@@ -22,6 +22,9 @@ use tercet_semq::{Engine, SimdLevel};
 use crate::interrupt::interruptible;
 use crate::threads;
 
+/// Less than this is done within some tens of microseconds, so it need not release the interpreter.
+const BRIEF_WORK_BYTES: usize = 32 << 10;
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("BACKEND", SimdLevel::best().name())?;
     module.add_class::<config::CodecConfig>()?;
@@ -35,6 +38,18 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(sources::normalize, module)?)?;
     module.add_function(wrap_pyfunction!(gate::gate, module)?)?;
     cluster::register(module)
+}
+
+/// [`on_engine`] for work on so many `bytes`. A few rows take less time than its preparations.
+fn on_engine_for<T: Send>(
+    py: Python<'_>,
+    bytes: usize,
+    work: impl FnOnce(Engine) -> T + Send,
+) -> PyResult<T> {
+    match bytes {
+        ..BRIEF_WORK_BYTES => Ok(work(Engine::new())),
+        _ => on_engine(py, work),
+    }
 }
 
 /// Runs `work` without the interpreter, on an engine that stops at Ctrl-C.
