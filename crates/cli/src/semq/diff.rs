@@ -95,27 +95,12 @@ impl Arguments {
         };
         let report = list(selection)?;
 
-        let mut judged = None;
-        if let (Some(floor), Some(path)) = (floor, &self.floor) {
-            let checks = Checks {
-                per_row: self.per_row,
-            };
-            let mut verdict = report
-                .evaluate(&floor, checks)
-                .with_context(|| files::input_name(path))?;
-            let above = floor.row_limit(checks)?;
-            if (verdict.rows.len() as u64)
-                < report.summary().counts.above(above).min(self.limit as u64)
-            {
-                verdict = list(Selection { above, ..selection })?.evaluate(&floor, checks)?;
-            }
-            judged = Some(Judged {
-                within: report.within(&floor)?,
-                verdict,
-                floor,
-                statistics: floor.statistics(report.summary(), checks)?,
-            });
-        }
+        let judge = |floor| {
+            self.judge(&report, floor, |above| {
+                list(Selection { above, ..selection })
+            })
+        };
+        let judged = floor.map(judge).transpose()?;
         let (summary, listed) = (report.summary(), Selection::first(self.limit));
         let diagnosis = (self.explain || self.html.is_some())
             .then(|| {
@@ -154,6 +139,31 @@ impl Arguments {
             terminal::print(self.text(&printed)?)?;
         }
         judged.map_or(Ok(Outcome::Done), |judged| self.conclude(&report, &judged))
+    }
+
+    /// `list_above` compares again, in case other rows crowded those that fail out of `report`.
+    fn judge(
+        &self,
+        report: &Report,
+        floor: Floor,
+        list_above: impl FnOnce(u32) -> Result<Report>,
+    ) -> Result<Judged> {
+        let checks = Checks {
+            per_row: self.per_row,
+        };
+        let name = self.floor.as_deref().map(files::input_name);
+        let mut verdict = (report.evaluate(&floor, checks)).context(name.unwrap_or_default())?;
+        let above = floor.row_limit(checks)?;
+        let wanted = report.summary().counts.above(above).min(self.limit as u64);
+        if (verdict.rows.len() as u64) < wanted {
+            verdict = list_above(above)?.evaluate(&floor, checks)?;
+        }
+        Ok(Judged {
+            within: report.within(&floor)?,
+            verdict,
+            floor,
+            statistics: floor.statistics(report.summary(), checks)?,
+        })
     }
 
     fn text(&self, printed: &Printed<'_>) -> Result<String> {
