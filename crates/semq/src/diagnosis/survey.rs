@@ -15,6 +15,9 @@ const STRETCHES: u64 = 100;
 /// tenths of a second, and decide how many suspects are kept.
 const SEARCH_BYTES: u64 = 8 << 30;
 
+/// If not all the suspects can be searched for, a sample of this many tells as much as a larger one.
+const SAMPLED_SUSPECTS: u64 = 128;
+
 /// The changes in a run of the reference's rows, in id order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Stretch {
@@ -88,9 +91,13 @@ struct Plan<'a> {
 impl Survey {
     pub fn take(join: Join<'_>, counts: &Counts, split: &Split, limit: usize) -> Result<Self> {
         let header = join.reference.header();
-        let wanted =
+        let affordable =
             (SEARCH_BYTES / (header.row_bytes() + 64 * header.rows).max(1)).clamp(32, 2048);
-        let suspects = counts.above(split.suspect_above()).max(wanted);
+        let suspects = counts.above(split.suspect_above()).max(1);
+        let wanted = match suspects <= affordable {
+            true => suspects,
+            false => affordable.min(SAMPLED_SUSPECTS),
+        };
         let plan = Plan {
             config: header.config,
             simd: join.engine.simd(),
