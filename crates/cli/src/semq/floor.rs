@@ -1,10 +1,9 @@
 //! `floor`.
 
-use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use tercet_semq::{Checks, Confidence, Floor};
 use tercet_semq_io::{Input, blame, check_null_count, compare_nulls, open_state, repeated_input};
@@ -43,7 +42,7 @@ impl Arguments {
     pub fn run(self, work: &Work) -> Result<()> {
         check_null_count(self.nulls.len(), self.min_nulls.get())?;
         let paths = || [&self.reference].into_iter().chain(&self.nulls);
-        let mut output = Output::create(&self.output, paths())?;
+        let output = Output::create(&self.output, paths())?;
         let inputs: Vec<_> = paths().map(Input::from).collect();
         let (reference, nulls) = (open_state(&inputs[0], &work.engine)?, &inputs[1..]);
         let summaries = compare_nulls(&*reference, nulls, &work.engine)?;
@@ -61,7 +60,6 @@ impl Arguments {
                 "warning: {first} and {second} are one file, so the floor rests on fewer rebuilds than it says"
             ));
         }
-        writeln!(output, "{}", floor.to_json()).with_context(|| output.name().to_owned())?;
-        output.finish()
+        output.finish_with(floor.to_json() + "\n")
     }
 }

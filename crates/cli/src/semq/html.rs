@@ -1,9 +1,8 @@
 //! The file of `--html`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::files::{Output, is_standard};
 
@@ -25,12 +24,6 @@ impl HtmlFile {
     }
 
     pub fn finish(self, page: impl FnOnce() -> String) -> Result<()> {
-        let Some(mut output) = self.0 else {
-            return Ok(());
-        };
-        output
-            .write_all(page().as_bytes())
-            .with_context(|| output.name().to_owned())?;
-        output.finish()
+        self.0.map_or(Ok(()), |output| output.finish_with(page()))
     }
 }
