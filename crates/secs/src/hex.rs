@@ -72,7 +72,7 @@ pub fn parse(text: &[u8]) -> Result<Dump, Error> {
         text,
         dump: Dump::default(),
     };
-    let body = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text);
+    let body = crate::text::without_mark(text);
     let lines = body.split(|&byte| byte == b'\n' || byte == b'\r');
     let lines =
         lines.filter(|line| !matches!(line.trim_ascii(), [] | [b'#', ..] | [b'/', b'/', ..]));

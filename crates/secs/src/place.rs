@@ -49,6 +49,14 @@ impl OpenList {
         self.items.len()
     }
 
+    /// Gives back the room that a wrong count reserved.
+    #[cold]
+    pub fn trim(&mut self) {
+        let mut exact = Vec::with_capacity(self.items.len());
+        exact.append(&mut self.items);
+        self.items = exact;
+    }
+
     #[inline(always)]
     pub fn close(self) -> Item {
         let Self { items, extent } = self;

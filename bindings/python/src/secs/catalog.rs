@@ -114,7 +114,7 @@ impl PyCatalog {
         )))
     }
 
-    /// Every way in which `message` differs from its definition; nothing if it has none.
+    /// Up to a thousand ways in which `message` differs from its definition, if it has one.
     fn check(&self, message: &PyMessage) -> Vec<PyFinding> {
         self.0
             .check(&message.0)

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use tercet_secs::json::{self, Record};
-use tercet_secs::sml::{Counts, Error, ErrorKind, Reader};
-use tercet_secs::{Catalog, Message};
+use tercet_secs::sml::{Counts, Error, ErrorKind, Locator, Reader};
+use tercet_secs::{Catalog, Content, Message, Path};
 
 use super::input::{self, Site};
 use crate::terminal::{self, Escaped};
@@ -63,7 +63,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let mut checker = Checker {
         catalog: &catalog,
         text: &text,
-        counted: (0, 0),
+        locator: Locator::new(&text),
         report: Report::default(),
     };
     let checked = if input::is_json(&text) {
@@ -106,8 +106,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
 struct Checker<'a> {
     catalog: &'a Catalog,
     text: &'a [u8],
-    /// The start of a line and the lines before it, so that no line is counted twice.
-    counted: (usize, usize),
+    locator: Locator<'a>,
     report: Report,
 }
 
@@ -116,11 +115,11 @@ impl Checker<'_> {
         let options = input::sml_options(Counts::Warn, arguments.site.encoding);
         let mut reader = Reader::new(self.text, &options);
         while let Some(entry) = reader.next().transpose()? {
-            let (offsets, start) = (
-                reader.item_offsets(&entry),
-                entry.span.start + entry.prefix.len(),
-            );
-            self.message(&reader.message_of(entry)?, start, &offsets);
+            let Content::Message(message) = &entry.content else {
+                return reader.message_of(entry).map(drop).map_err(Into::into);
+            };
+            let start = entry.span.start + entry.prefix.len();
+            self.message(message, start, || reader.item_offsets(&entry));
         }
         input::warn(name, &reader);
         self.report.wrong_counts = reader
@@ -133,7 +132,7 @@ impl Checker<'_> {
     fn json(&mut self) -> Result<()> {
         for record in json::records(self.text) {
             match record? {
-                (Record::Message { message, .. }, start) => self.message(&message, start, &[]),
+                (Record::Message { message, .. }, start) => self.message(&message, start, Vec::new),
                 (Record::Control(_), _) => {}
                 (_, start) => Err(Error::new(
                     ErrorKind::Syntax,
@@ -146,7 +145,12 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn message(&mut self, message: &Message, start: usize, item_offsets: &[usize]) {
+    fn message(
+        &mut self,
+        message: &Message,
+        start: usize,
+        item_offsets: impl FnOnce() -> Vec<usize>,
+    ) {
         let title = format!("S{}F{}", message.stream, message.function);
         self.report.messages += 1;
         if self.catalog.get(message.stream, message.function).is_none() {
@@ -159,12 +163,14 @@ impl Checker<'_> {
             );
         }
         let mut findings = self.catalog.check(message);
-        if let more @ 1.. = findings.len().saturating_sub(MAX_SHOWN) {
+        if findings.is_empty() {
+            return;
+        } else if findings.len() > MAX_SHOWN {
             findings.truncate(MAX_SHOWN);
-            findings[MAX_SHOWN - 1].message +=
-                &format!("; {more} more fault(s) follow in this message");
+            findings[MAX_SHOWN - 1].message += "; more faults follow in this message";
         }
-        self.report.faulty += usize::from(!findings.is_empty());
+        self.report.faulty += 1;
+        let item_offsets = item_offsets();
         for finding in findings {
             let offset = finding
                 .item
@@ -180,32 +186,13 @@ impl Checker<'_> {
         }
     }
 
-    fn note(
-        &mut self,
-        title: &str,
-        path: Option<tercet_secs::Path>,
-        problem: String,
-        offset: usize,
-    ) {
-        let (from, lines) = self.counted;
+    fn note(&mut self, title: &str, path: Option<Path>, problem: String, offset: usize) {
         let place = path
             .as_ref()
             .map(|path| format!(" item {path}"))
             .unwrap_or_default();
-        let shown = Error::new(
-            ErrorKind::Shape,
-            format!("{title}{place}: {problem}"),
-            &self.text[from..],
-            offset - from,
-        )
-        .after_lines(lines);
-        let line_start = self.text[from..offset]
-            .iter()
-            .rposition(|&byte| byte == b'\n');
-        self.counted = (
-            line_start.map_or(from, |at| from + at + 1),
-            shown.line() - 1,
-        );
+        let words = format!("{title}{place}: {problem}");
+        let shown = self.locator.error(ErrorKind::Shape, words, offset);
         let (line, column, path) = (shown.line(), shown.column(), path.map(|path| path.0));
         self.report.findings.push(Line {
             message: title.into(),

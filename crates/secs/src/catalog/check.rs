@@ -8,6 +8,9 @@ use super::{Catalog, DataItem, Reply};
 use crate::sml::Comment;
 use crate::{Format, Header, Item, Leaf, Message, Path, Visitor};
 
+/// A finding takes a hundred times the bytes of the item that it is about.
+const MAX_FINDINGS: usize = 1000;
+
 /// A way in which a message differs from its definition.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -27,8 +30,8 @@ impl fmt::Display for Finding {
 }
 
 impl Catalog {
-    /// Every way in which `message` differs from its definition. A message that has no definition
-    /// has no findings: see [`Catalog::get`].
+    /// The ways in which `message` differs from its definition, up to the first thousand. A message
+    /// that has no definition has no findings: see [`Catalog::get`].
     pub fn check(&self, message: &Message) -> Vec<Finding> {
         let Some(definition) = self.get(message.stream, message.function) else {
             return Vec::new();
@@ -199,7 +202,9 @@ impl<'a> Walk<'a> {
     }
 
     fn report(&mut self, expected: impl Fn() -> String, found: &Item) {
-        if let Some(findings) = &mut self.findings {
+        if let Some(findings) = &mut self.findings
+            && findings.len() < MAX_FINDINGS
+        {
             let message = format!("expected {}, found {}", expected(), found.outline());
             findings.push(Finding {
                 item: Some((self.index, Path(self.path.clone()))),

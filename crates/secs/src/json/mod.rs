@@ -21,6 +21,7 @@ mod write;
 use serde::Deserialize;
 
 pub use crate::sml::{Error, ErrorKind};
+use crate::text::without_mark;
 use crate::{Content, Item, Message};
 pub use record::Record;
 pub use write::natural;
@@ -35,10 +36,6 @@ pub fn records(text: &[u8]) -> impl Iterator<Item = Result<(Record, usize), Erro
         let record = documents.next()?.map_err(|error| placed(&error, body));
         Some(record.map(|record| (record, start)))
     })
-}
-
-fn without_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text)
 }
 
 fn deserializer(text: &[u8]) -> serde_json::Deserializer<serde_json::de::SliceRead<'_>> {

@@ -1,9 +1,11 @@
 //! Faults in text, with their place.
 
+use std::borrow::Cow;
 use std::fmt;
 
 /// Characters of the source line shown on either side of a fault.
 const CONTEXT: usize = 60;
+const CONTEXT_BYTES: usize = 4 * CONTEXT;
 
 /// A fault at a place in a text. `Display` shows the line and column, then the source line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -52,38 +54,71 @@ impl ErrorKind {
     }
 }
 
-impl Error {
-    /// A fault at byte `offset` of `text`. This counts the lines before it.
-    #[cold]
-    pub fn new(kind: ErrorKind, message: impl Into<String>, text: &[u8], offset: usize) -> Self {
-        let (before, after) = text.split_at(offset.min(text.len()));
-        let line_start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
-        let left = String::from_utf8_lossy(&before[line_start..]);
-        let left = left.trim_start_matches('\u{FEFF}');
-        let right = String::from_utf8_lossy(&after[..after.len().min(4 * CONTEXT)]);
+/// Places many faults in one text. If they come in order, no line or column is counted twice.
+#[derive(Clone, Debug)]
+pub struct Locator<'a> {
+    text: &'a [u8],
+    offset: usize,
+    lines_before: usize,
+    columns_before: usize,
+}
+
+impl<'a> Locator<'a> {
+    /// Starts at the beginning of `text`.
+    pub fn new(text: &'a [u8]) -> Self {
+        Self {
+            text,
+            offset: 0,
+            lines_before: 0,
+            columns_before: 0,
+        }
+    }
+
+    /// A fault at byte `offset` of the text.
+    pub fn error(&mut self, kind: ErrorKind, message: impl Into<String>, offset: usize) -> Error {
+        self.move_to(offset.min(self.text.len()));
+        let (before, after) = self.text.split_at(self.offset);
+        let left = last_line(&before[before.len().saturating_sub(CONTEXT_BYTES)..]);
+        let left: Vec<_> = left.chars().collect();
+        let left = &left[left.len().saturating_sub(CONTEXT)..];
+        let right = String::from_utf8_lossy(&after[..after.len().min(CONTEXT_BYTES)]);
         let right = right.lines().next().unwrap_or_default();
-        let column = left.chars().count();
-        let caret = column.min(CONTEXT);
-        let shown = left
-            .chars()
-            .skip(column - caret)
-            .chain(right.chars().take(CONTEXT));
-        Self(Box::new(Details {
+        let shown = left.iter().copied().chain(right.chars().take(CONTEXT));
+        Error(Box::new(Details {
             kind,
             message: message.into().chars().map(printable).collect(),
             offset,
-            line: 1 + memchr::memchr_iter(b'\n', before).count(),
-            column: 1 + column,
+            line: 1 + self.lines_before,
+            column: 1 + self.columns_before,
             excerpt: shown.map(printable).collect(),
-            caret,
+            caret: left.len(),
         }))
     }
 
-    /// The same fault in a text that has `lines` more lines before it.
-    #[must_use]
-    pub fn after_lines(mut self, lines: usize) -> Self {
-        self.0.line += lines;
-        self
+    fn move_to(&mut self, offset: usize) {
+        if offset < self.offset {
+            *self = Self::new(self.text);
+        }
+        let passed = &self.text[self.offset..offset];
+        if let lines @ 1.. = memchr::memchr_iter(b'\n', passed).count() {
+            (self.lines_before, self.columns_before) = (self.lines_before + lines, 0);
+        }
+        self.columns_before += last_line(passed).chars().count();
+        self.offset = offset;
+    }
+}
+
+/// What follows the last line end, without a byte order mark.
+fn last_line(text: &[u8]) -> Cow<'_, str> {
+    let line = &text[memchr::memrchr(b'\n', text).map_or(0, |at| at + 1)..];
+    String::from_utf8_lossy(crate::text::without_mark(line))
+}
+
+impl Error {
+    /// A fault at byte `offset` of `text`. This counts the lines before it: see [`Locator`].
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl Into<String>, text: &[u8], offset: usize) -> Self {
+        Locator::new(text).error(kind, message, offset)
     }
 
     /// The sort of fault.

@@ -32,12 +32,20 @@ pub(super) struct Opening {
 }
 
 /// How often something happened, and its first case.
-struct Tally<T>(Option<T>, usize);
+struct Tally<T> {
+    first: Option<T>,
+    count: usize,
+}
 
 impl<T> Tally<T> {
+    const NONE: Self = Self {
+        first: None,
+        count: 0,
+    };
+
     fn add(&mut self, case: T) {
-        self.0.get_or_insert(case);
-        self.1 += 1;
+        self.first.get_or_insert(case);
+        self.count += 1;
     }
 }
 
@@ -50,29 +58,29 @@ impl<'a> Parser<'a> {
             body: Vec::new(),
             offsets: None,
             indented: false,
-            wrong_counts: Tally(None, 0),
-            placeholders: Tally(None, 0),
-            rules: Tally(None, 0),
+            wrong_counts: Tally::NONE,
+            placeholders: Tally::NONE,
+            rules: Tally::NONE,
         }
     }
 
     pub fn warnings(&self) -> Vec<Error> {
-        let counts = self.wrong_counts.0.map(|(opening, actual)| {
-            let (first, all) = (wrong_count(&opening, actual), self.wrong_counts.1);
+        let counts = self.wrong_counts.first.map(|(opening, actual)| {
+            let (first, all) = (wrong_count(&opening, actual), self.wrong_counts.count);
             let message = format!("{first}; the values decide ({all} wrong count(s) in all)");
             self.error(&opening, ErrorKind::Count, message)
         });
-        let placeholders = self.placeholders.0.map(|at| {
+        let placeholders = self.placeholders.first.map(|at| {
             let message = format!(
                 "{} NOW or AUTO placeholder(s) filled in",
-                self.placeholders.1
+                self.placeholders.count
             );
             self.cursor.moved_to(at).error(ErrorKind::Value, message)
         });
-        let rules = self.rules.0.map(|at| {
+        let rules = self.rules.first.map(|at| {
             let message = format!(
                 "{} script rule(s) passed over: they are not messages",
-                self.rules.1
+                self.rules.count
             );
             self.cursor.moved_to(at).error(ErrorKind::Syntax, message)
         });
@@ -197,7 +205,10 @@ impl<'a> Parser<'a> {
             self.item(depth + 1, &mut items)?;
         }
         self.check_length(opening, items.len())?;
-        self.check_count(opening, items.len())?;
+        if !opening.count.allows(items.len()) {
+            self.wrong_count(opening, items.len())?;
+            items.trim();
+        }
         place.put(|| items.close());
         Ok(())
     }
@@ -249,7 +260,7 @@ impl<'a> Parser<'a> {
         self.cursor.at += 1;
         self.placeholders.add(opening.at);
         let filled = match (opening.kind, self.options.now, opening.count.exact()) {
-            (Kind::Auto(format), ..) => Item::integer(format, self.placeholders.1 as i128)
+            (Kind::Auto(format), ..) => Item::integer(format, self.placeholders.count as i128)
                 .ok_or("the running number has outgrown its format"),
             (_, None, _) => {
                 Err("NOW needs the time: give it in the options, or write <A \"YYYYMMDDhhmmsscc\">")

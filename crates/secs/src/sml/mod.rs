@@ -30,7 +30,7 @@ mod strings;
 use std::fmt;
 use std::str::FromStr;
 
-pub use error::{Error, ErrorKind};
+pub use error::{Error, ErrorKind, Locator};
 pub use header::{HeaderLine, find_header};
 pub(crate) use numbers::parse_number;
 pub use print::{Comment, Style};

@@ -5,6 +5,9 @@ use std::borrow::Cow;
 use super::spelling::{integer, put, write_values};
 use crate::{Encoding, Format, Item, Leaf, Message, Visitor};
 
+/// The levels that are indented. Without a limit, an item of two bytes could print as five hundred.
+const MAX_INDENT: usize = 32;
+
 /// How SML is printed. The default is the classic form that other tools read.
 ///
 /// ```
@@ -139,8 +142,9 @@ impl Printer<'_> {
         } else if length <= INDENTED.len() {
             put(INDENTED, length, &mut self.out);
         } else {
+            let spaces = 2 * self.depth.min(MAX_INDENT);
             self.out.push(b'\n');
-            self.out.resize(self.out.len() + length - 1, b' ');
+            self.out.resize(self.out.len() + spaces, b' ');
         }
     }
 

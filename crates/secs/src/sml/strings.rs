@@ -62,7 +62,7 @@ impl Parser<'_> {
             // A count settles a quote mark left raw in the text, as in `<A [4] 'it's'>`. It is not
             // trusted over a reading that works and ends elsewhere, since counts are often wrong.
             let reached = self
-                .try_runs(opening)
+                .try_runs(opening, run.len())
                 .filter(|&at| at != end || self.count_fits(opening));
             if reached.is_none() {
                 self.start_body(opening);
@@ -82,12 +82,13 @@ impl Parser<'_> {
         self.take_leaf(opening)
     }
 
-    /// Where the item ends if its runs can be read. The text before it is hidden meanwhile, so that
-    /// an error, which is dropped, does not count all its lines.
-    fn try_runs(&mut self, opening: &Opening) -> Option<usize> {
+    /// Where the item ends if its runs can be read. Only as much text is shown to them as `count`
+    /// bytes could take to spell, so that a failure, which is dropped, never costs the whole text.
+    fn try_runs(&mut self, opening: &Opening, count: usize) -> Option<usize> {
         let whole = self.cursor;
+        let reach = count.saturating_mul(8).saturating_add(512);
         self.cursor = Cursor {
-            text: whole.rest(),
+            text: whole.rest().get(..reach).unwrap_or(whole.rest()),
             at: 0,
         };
         let read = self.runs(&Opening { at: 0, ..*opening }, &mut None);

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use tercet_secs::{Item, ItemRef, Leaf, list};
 
 thread_local!(static ALLOCATED: Cell<usize> = const { Cell::new(0) });
+thread_local!(static FREED: Cell<usize> = const { Cell::new(0) });
 
 struct Counting;
 
@@ -16,6 +17,7 @@ unsafe impl GlobalAlloc for Counting {
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        FREED.set(FREED.get() + layout.size());
         // SAFETY: as above.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -38,6 +40,18 @@ fn a_huge_claim_allocates_nothing() {
     assert!(
         allocated_by(|| assert!("<L [16777215] <B [16777215]".parse::<Item>().is_err())) < 4096
     );
+}
+
+#[test]
+fn a_wrong_count_holds_no_memory() {
+    let long = format!("<U8 [999999] {}>", "0 ".repeat(9000));
+    for child in ["<L [9999] <L>>".repeat(2000), long.repeat(20)] {
+        let (text, freed) = (format!("<L {child}>"), FREED.get());
+        let mut item = None;
+        let allocated = allocated_by(|| item = text.parse::<Item>().ok());
+        let held = allocated - (FREED.get() - freed);
+        assert!(item.is_some() && held < 16 * text.len(), "{held}");
+    }
 }
 
 #[test]

@@ -135,3 +135,9 @@ fn a_faulty_file_is_placed_and_changes_nothing() {
         assert_eq!(catalog.meaning("HCACK", 64), None);
     }
 }
+
+#[test]
+fn findings_stop_at_a_thousand() {
+    let request = Message::request(1, 3, tercet_secs::Item::list(vec![0.5_f32; 5000]));
+    assert_eq!(Catalog::standard().check(&request).len(), 1000);
+}

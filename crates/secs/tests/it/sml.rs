@@ -209,3 +209,31 @@ fn public_files_parse() {
     }
     assert_eq!(messages, 189 + 38);
 }
+
+/// Each string's other reading opens a comment that never ends, which must not be followed far.
+#[test]
+fn counts_settle_many_raw_quotes() {
+    let item: Item = format!("<L {}>", r#"<A[3]""/*">"#.repeat(100_000))
+        .parse()
+        .unwrap();
+    assert_eq!(item, Item::list(vec!["\"/*"; 100_000]));
+}
+
+#[test]
+fn indentation_stops_growing() {
+    let deep = (1..tercet_secs::MAX_DEPTH).fold(list![], |inner, _| list![inner]);
+    let text = deep.to_sml();
+    assert_eq!(text.lines().map(str::len).max(), Some(64 + "<L [0]>".len()));
+    assert_eq!(text.parse(), Ok(deep));
+}
+
+#[test]
+fn a_locator_places_faults_in_any_order() {
+    let text = "\u{FEFF}aé b\r\nc d".as_bytes();
+    let mut locator = tercet_secs::sml::Locator::new(text);
+    let places = [4, 7, 10, 12, 6].map(|offset| {
+        let error = locator.error(ErrorKind::Shape, "", offset);
+        (error.line(), error.column())
+    });
+    assert_eq!(places, [(1, 2), (1, 4), (2, 1), (2, 3), (1, 3)]);
+}
