@@ -6,7 +6,8 @@ use crate::{Encoding, Format, Item, Leaf, Number, Value};
 
 /// Builds a list from anything that converts to an [`Item`].
 ///
-/// A number takes the format of its Rust type, so `7_u16` is U2 and a plain `7` is I4.
+/// A number takes the format of its Rust type, so `7_u16` is U2 and a plain `7` is I4. Like
+/// [`Item::list`] and `collect`, this panics past [`MAX_DEPTH`](crate::MAX_DEPTH) levels.
 ///
 /// ```
 /// use tercet_secs::{Item, list};

@@ -62,7 +62,8 @@ impl Item {
     /// A list of `items`. The [`list!`](crate::list) macro takes children of mixed types.
     ///
     /// # Panics
-    /// If lists would nest deeper than [`MAX_DEPTH`]. See [`Item::try_list`].
+    /// If lists would nest deeper than [`MAX_DEPTH`]. A decoded item may be that deep already, so
+    /// wrap one that came from outside with [`Item::try_list`], or look at its [`Item::depth`].
     pub fn list<T: Into<Item>>(items: impl IntoIterator<Item = T>) -> Self {
         let items = items.into_iter().map(Into::into).collect();
         Self::try_list(items).unwrap_or_else(|error| panic!("{}", error.kind))
@@ -116,6 +117,14 @@ impl Item {
     /// Whether the item holds nothing.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// How many lists enclose one another here: 0 for a leaf, 1 for a list of leaves.
+    pub fn depth(&self) -> usize {
+        match &self.0 {
+            Repr::List { extent, .. } => extent.depth as usize,
+            _ => 0,
+        }
     }
 
     /// The children, if this is a list.

@@ -79,11 +79,9 @@ pub(super) fn acknowledged(reply: Message, name: &str, accepted: &[u8]) -> Resul
 
 /// Whether a value leaves room for the lists that GEM's messages put around it.
 pub(super) fn can_be_nested(value: &Item) -> bool {
-    fn depth(item: &Item) -> usize {
-        let deepest = |children: &[Item]| 1 + children.iter().map(depth).max().unwrap_or(0);
-        item.as_list().map_or(0, deepest)
-    }
-    depth(value) + 4 <= MAX_DEPTH
+    /// Those of S6F11, which has the most.
+    const ENCLOSING_LISTS: usize = 4;
+    value.depth() + ENCLOSING_LISTS <= MAX_DEPTH
 }
 
 /// `value` in `format`, if that holds it. Numbers change width, and text changes its character set.

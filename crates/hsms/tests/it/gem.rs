@@ -327,3 +327,21 @@ fn any_body_gets_an_answer() {
         tool.recv_timeout(Duration::ZERO);
     }
 }
+
+#[test]
+fn the_deepest_list_in_place_of_a_report_id_is_an_error() {
+    let deep = "<L ".repeat(253) + &">".repeat(253);
+    let scripts = format!(
+        r#"event = [{{ id = 1, name = "E" }}]
+        status = [{{ id = 2, name = "V", value = 0 }}]
+        reply = [
+          {{ to = "S2F35", with = "S2F36 <B 3>" }},
+          {{ to = "S6F15", with = "S6F16 <L <U1 0> <U1 1> <L <L {deep} <L>>>>" }},
+        ]"#
+    );
+    let (host, _tool) = pair(Model::from_toml(&scripts).unwrap());
+    assert_says(
+        &host.subscribe(1, &[2.into()]).unwrap_err(),
+        &["does not say which"],
+    );
+}

@@ -196,7 +196,7 @@ impl Inner {
                 let ids = reports
                     .as_list()?
                     .iter()
-                    .map(|report| report.get(0).cloned());
+                    .map(|report| report.get(0).filter(|id| id.as_id().is_some()).cloned());
                 ids.collect::<Option<Vec<_>>>()
             })
         });
