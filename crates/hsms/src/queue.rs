@@ -10,8 +10,10 @@ use tokio::sync::Notify;
 
 use crate::error::{Error, error};
 
-/// Warnings that may wait. Further ones are counted, so that a garbled peer cannot fill the queue.
+/// Warnings that may wait, and the memory of the peer's messages in them. Further ones are counted,
+/// so that a garbled peer cannot fill the queue.
 const MAX_WARNINGS: usize = 1000;
+const MAX_WARNING_BYTES: usize = 1 << 20;
 
 /// Nothing here is left half changed by a panic.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -28,13 +30,14 @@ pub(crate) fn footprint(item: &Item) -> usize {
 
 enum Entry<T> {
     Event(T, usize),
-    Warning(Error),
+    Warning(Error, usize),
 }
 
 struct Contents<T> {
     entries: VecDeque<Entry<T>>,
     bytes: usize,
     warnings: usize,
+    warning_bytes: usize,
     omitted: u64,
     ended: bool,
     producer: Option<Waker>,
@@ -53,6 +56,7 @@ impl<T> Queue<T> {
             entries: VecDeque::new(),
             bytes: 0,
             warnings: 0,
+            warning_bytes: 0,
             omitted: 0,
             ended: false,
             producer: None,
@@ -84,10 +88,13 @@ impl<T> Queue<T> {
     }
 
     pub fn warn(&self, warning: Error) {
+        let answer = warning.answer().and_then(|answer| answer.body.as_ref());
+        let size = answer.map_or(0, footprint);
         self.add(|contents| {
-            if contents.warnings < MAX_WARNINGS {
+            if contents.warnings < MAX_WARNINGS && contents.warning_bytes < MAX_WARNING_BYTES {
                 contents.warnings += 1;
-                contents.entries.push_back(Entry::Warning(warning));
+                contents.warning_bytes += size;
+                contents.entries.push_back(Entry::Warning(warning, size));
             } else {
                 contents.omitted += 1;
             }
@@ -125,13 +132,14 @@ impl<T> Queue<T> {
                 }
                 Some(event)
             }
-            Some(Entry::Warning(warning)) => {
+            Some(Entry::Warning(warning, size)) => {
                 contents.warnings -= 1;
+                contents.warning_bytes -= size;
                 if contents.warnings == 0 && contents.omitted > 0 {
                     let count = std::mem::take(&mut contents.omitted);
                     let summary = error!(Limit, "{count} more warnings came and were not kept");
                     contents.warnings = 1;
-                    contents.entries.push_front(Entry::Warning(summary));
+                    contents.entries.push_front(Entry::Warning(summary, 0));
                 }
                 Some((self.warning)(warning))
             }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use tercet_secs::{Id, Item};
+use tercet_secs::{Id, Item, Message};
 
 use super::ControlState;
 use crate::machine::report_error;
@@ -138,8 +138,13 @@ impl From<crate::Event> for Event {
             crate::Event::Selected(_) => Self::Communicating,
             crate::Event::Closed(cause) => Self::Lost(cause),
             crate::Event::Warning(warning) => Self::Warning(warning),
-            crate::Event::Message(report) if report.stream == 9 => {
-                Self::Warning(report_error(report.header(), (*report).clone(), None))
+            crate::Event::Message(mut report) if report.stream == 9 => {
+                let body = report.take_body();
+                Self::Warning(report_error(
+                    report.header(),
+                    Message { body, ..*report },
+                    None,
+                ))
             }
             crate::Event::Message(message) => Self::Message(message),
         }

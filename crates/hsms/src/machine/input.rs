@@ -38,7 +38,11 @@ impl<T> Machine<T> {
 
         // Senders wait at the high-water mark, so only our automatic answers can pile up so far.
         let unsent = self.output().len();
-        if unsent > self.config.max_frame.saturating_add(2 * HIGH_WATER) {
+        let longest = match self.state {
+            State::NotSelected => 0,
+            _ => self.config.max_frame,
+        };
+        if unsent > longest.saturating_add(2 * HIGH_WATER) {
             self.abandon(error!(
                 Limit,
                 "the peer keeps sending but does not read: {unsent} bytes wait for it"

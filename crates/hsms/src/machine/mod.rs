@@ -179,6 +179,10 @@ impl<T> Machine<T> {
 
     /// The next thing that happened.
     pub fn poll_event(&mut self) -> Option<Event<T>> {
+        if self.state == State::Closed && self.events.is_empty() {
+            // A message that waits for the application keeps its closed machine alive.
+            self.events = VecDeque::new();
+        }
         self.events.pop_front()
     }
 

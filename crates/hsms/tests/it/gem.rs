@@ -345,3 +345,22 @@ fn the_deepest_list_in_place_of_a_report_id_is_an_error() {
         &["does not say which"],
     );
 }
+
+#[test]
+fn large_reports_of_stream_9_are_counted_and_not_kept() {
+    let (host, tool) = pair(Model::default());
+    let report = Message::new(9, 7, Item::binary(vec![0; 1 << 20]));
+    (0..10).for_each(|_| tool.send(&report).unwrap());
+    tool.terminal("all sent").unwrap();
+    let summary = next!(host, Event::Warning(error) if error.kind() == ErrorKind::Limit => error);
+    assert_says(&summary, &["9 more"]);
+}
+
+#[test]
+fn a_report_of_too_many_values_is_left_to_the_application() {
+    let (host, tool) = pair(Model::default());
+    let values = Item::list(vec![list![]; 1_000_001]);
+    tool.send(&Message::new(6, 11, list![1, 50, list![list![7, values]]]))
+        .unwrap();
+    assert_eq!(next!(host, Event::Message(message) => message).function, 11);
+}

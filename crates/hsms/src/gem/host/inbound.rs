@@ -12,6 +12,9 @@ use crate::gem::table::canonical;
 use crate::gem::{Alarm, Event, Report, Sample, Value, local_time};
 use crate::queue::lock;
 
+/// The most values that are labelled in one message. A label takes fifty times the smallest item.
+const MAX_VALUES: usize = 1_000_000;
+
 impl Side for Inner {
     fn core(&self) -> &Core {
         &self.core
@@ -85,6 +88,9 @@ impl Knowledge {
         for report in reports.as_list()? {
             let [id, items] = parts(report)?;
             let (id, items) = (id.as_id()?, items.as_list()?);
+            if values.len() + items.len() > MAX_VALUES {
+                return None;
+            }
             let columns = self.reports.get(&canonical(&id));
             let columns = columns.filter(|columns| columns.len() == items.len());
             match columns {
@@ -106,6 +112,9 @@ impl Knowledge {
     fn sample(&self, body: &Item) -> Option<Event> {
         let [trace, number, time, items] = parts(body)?;
         let (trace, items) = (trace.as_id()?, items.as_list()?);
+        if items.len() > MAX_VALUES {
+            return None;
+        }
         // A message may hold several samples, one after another.
         let columns = self.traces.get(&canonical(&trace));
         let columns = columns.filter(|columns| items.len().is_multiple_of(columns.len()));
