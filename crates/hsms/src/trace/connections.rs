@@ -161,7 +161,11 @@ impl Connections {
         };
         let connection = self.table.entry(key).or_insert_with(fresh);
         if opening.is_some() && connection.opening != opening {
-            connection.close(talk);
+            // Frames may have come after a reset, so a closed connection has an end too.
+            match connection.closed {
+                true => connection.finish(talk),
+                false => connection.close(talk),
+            }
             *connection = fresh();
         }
         connection.last = seen;
@@ -198,10 +202,7 @@ impl Connections {
                 .into_iter()
                 .take(MAX_CONNECTIONS / 2)
             {
-                self.table
-                    .remove(&key)
-                    .into_iter()
-                    .for_each(|mut known| known.finish(talk));
+                self.forget(key, talk);
             }
         }
         let mut buffered: usize = self.table.values().map(Connection::buffered).sum();
@@ -234,13 +235,16 @@ impl Connections {
         ranked.into_iter().map(|(_, key)| key).collect()
     }
 
+    fn forget(&mut self, key: Key, talk: &mut Conversation<'_>) {
+        if let Some(mut connection) = self.table.remove(&key) {
+            connection.finish(talk);
+        }
+    }
+
     /// Ends every connection. If no HSMS was found and packets were unreadable, says so.
     pub fn finish(mut self, talk: &mut Conversation<'_>) -> Option<String> {
         for key in self.sorted_by(|known| known.last) {
-            self.table
-                .remove(&key)
-                .into_iter()
-                .for_each(|mut known| known.finish(talk));
+            self.forget(key, talk);
         }
         let link_type = self.unknown_link_type.filter(|_| talk.links_found() == 0)?;
         Some(format!(

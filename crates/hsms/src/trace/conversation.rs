@@ -14,7 +14,7 @@ use crate::Role;
 /// How many events may wait for a later message to show who sent the first of them.
 pub(super) const LOOKAHEAD: usize = 1024;
 const LOOKAHEAD_BYTES: usize = 4 << 20;
-/// Beyond this weight of open requests, the older half of a link's count as unanswered.
+/// Beyond this weight of open requests on all links, the older half count as unanswered.
 const MAX_OPEN: usize = 1 << 17;
 /// Beyond this many variable ids and names, what has been learnt is forgotten.
 const MAX_KNOWLEDGE: usize = 1 << 20;
@@ -78,7 +78,12 @@ impl<'a> Conversation<'a> {
     pub fn end_link(&mut self, number: u64) {
         if let Some(mut exchange) = self.links.remove(&number) {
             self.open -= exchange.weight;
-            exchange.give_up(usize::MAX, &mut self.queue);
+            let mut requests: Vec<_> = exchange.open().collect();
+            requests.sort_unstable();
+            let unanswered = requests
+                .into_iter()
+                .filter_map(|(_, key)| exchange.give_up(key));
+            self.queue.extend(unanswered);
         }
     }
 
@@ -159,12 +164,33 @@ impl<'a> Conversation<'a> {
             },
             &mut self.queue,
         );
-        if self.open >= MAX_OPEN {
-            exchange.give_up(exchange.open_count() / 2, &mut self.queue);
-        }
         self.open = self.open + exchange.weight - was_open;
         self.queued_bytes += body_size(&event);
         self.queue.push_back(event);
+        if self.open > MAX_OPEN {
+            self.give_up_older_half();
+        }
+    }
+
+    fn give_up_older_half(&mut self) {
+        self.links.values_mut().for_each(Exchange::forget_unasked);
+        self.open = self.links.values().map(|exchange| exchange.weight).sum();
+        let requests = self.links.iter().flat_map(|(&number, exchange)| {
+            exchange
+                .open()
+                .map(move |(place, key)| (place, number, key))
+        });
+        let mut requests: Vec<_> = requests.collect();
+        requests.sort_unstable();
+        for (_, number, key) in requests {
+            if self.open > MAX_OPEN / 2
+                && let Some(exchange) = self.links.get_mut(&number)
+            {
+                self.open -= exchange.weight;
+                self.queue.extend(exchange.give_up(key));
+                self.open += exchange.weight;
+            }
+        }
     }
 }
 

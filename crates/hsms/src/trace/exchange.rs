@@ -20,12 +20,12 @@ pub(super) struct Exchange {
     open: HashMap<Key, Request>,
     unasked: VecDeque<Request>,
     link: Option<Link>,
-    /// The sum of the open requests' weights.
+    /// The sum of the weights of `open` and `unasked`.
     pub weight: usize,
 }
 
 /// Each side numbers its own requests, and may number control requests apart from messages.
-type Key = (Option<usize>, bool, u32);
+pub(super) type Key = (Option<usize>, bool, u32);
 
 pub(super) struct Request {
     pub header: Header,
@@ -61,8 +61,9 @@ impl Exchange {
         }
     }
 
-    pub fn open_count(&self) -> usize {
-        self.open.len()
+    /// Where each open request is, and its key.
+    pub fn open(&self) -> impl Iterator<Item = (Place, Key)> {
+        self.open.iter().map(|(&key, request)| (request.place, key))
     }
 
     pub fn role_of(&self, side: Option<usize>) -> Option<Role> {
@@ -136,15 +137,19 @@ impl Exchange {
             if let Entry::Occupied(entry) = self.open.entry((side, is_data, about.system_bytes))
                 && fits(entry.get())
             {
-                self.weight -= entry.get().weight();
-                return Some(entry.remove());
+                let request = entry.remove();
+                self.weight -= request.weight();
+                self.release_room();
+                return Some(request);
             }
         }
         let unasked = self.unasked.iter().rposition(|request| {
             (request.side, request.header.system_bytes) == (asker, about.system_bytes)
                 && fits(request)
         });
-        self.unasked.remove(unasked.filter(|_| is_data)?)
+        let request = self.unasked.remove(unasked.filter(|_| is_data)?)?;
+        self.weight -= request.weight();
+        Some(request)
     }
 
     pub fn remember(&mut self, request: Request, queue: &mut VecDeque<Event>) {
@@ -154,8 +159,9 @@ impl Exchange {
             Some(Type::Data) if header.function().is_multiple_of(2) => {}
             Some(Type::Data) if !header.wait() => {
                 if self.unasked.len() == UNASKED {
-                    self.unasked.pop_front();
+                    self.weight -= self.unasked.pop_front().map_or(0, |old| old.weight());
                 }
+                self.weight += request.weight();
                 self.unasked.push_back(request);
             }
             Some(Type::Data | Type::SelectReq | Type::DeselectReq | Type::LinktestReq) => {
@@ -170,17 +176,25 @@ impl Exchange {
         }
     }
 
-    /// Reports the oldest `count` open requests as unanswered.
-    pub fn give_up(&mut self, count: usize, queue: &mut VecDeque<Event>) {
-        let mut oldest: Vec<_> = self
-            .open
-            .iter()
-            .map(|(&key, request)| (request.place, key))
-            .collect();
-        oldest.sort_unstable();
-        for (_, key) in oldest.into_iter().take(count) {
-            let request = self.open.remove(&key);
-            queue.extend(request.map(|request| self.unanswered(&request)));
+    /// Reports an open request as unanswered.
+    pub fn give_up(&mut self, key: Key) -> Option<Event> {
+        let request = self.open.remove(&key)?;
+        self.release_room();
+        Some(self.unanswered(&request))
+    }
+
+    pub fn forget_unasked(&mut self) {
+        self.weight -= self
+            .unasked
+            .drain(..)
+            .map(|request| request.weight())
+            .sum::<usize>();
+    }
+
+    /// A burst on each of many links must not leave each with a large table.
+    fn release_room(&mut self) {
+        if self.open.capacity() > 8 * self.open.len() + 128 {
+            self.open.shrink_to(2 * self.open.len());
         }
     }
 

@@ -44,6 +44,11 @@ enum Where {
 }
 
 impl Labels {
+    fn add(&mut self, at: Where, variables: Option<Arc<[Variable]>>) {
+        self.lists
+            .extend(variables.map(|variables| List { at, variables }));
+    }
+
     /// Each labelled value of `message` in order: the id of its report if the message gives one,
     /// its variable, and the value.
     pub fn values<'a>(
@@ -98,6 +103,13 @@ pub(super) struct Knowledge {
     grouped: usize,
 }
 
+#[derive(Clone, Copy)]
+enum Kind {
+    Report,
+    Trace,
+}
+
+/// The variables of a report or a trace.
 struct Group {
     variables: Arc<[Variable]>,
     edition: u64,
@@ -150,65 +162,22 @@ impl Knowledge {
         asked: Option<Box<Question>>,
     ) -> (Labels, Option<Box<Question>>) {
         let mut labels = Labels::default();
-        let accepted =
-            message.stream == 2 && message.body.as_ref().and_then(Item::as_code) == Some(0);
-        let mut label = |at, variables: Option<Arc<[Variable]>>, values: Option<&Item>| {
-            // Another count means another definition, and a wrong label is worse than none.
-            let count = values.and_then(Item::as_list).map(<[Item]>::len);
-            labels.lists.extend(
-                variables
-                    .filter(|known| Some(known.len()) == count)
-                    .map(|variables| List { at, variables }),
-            );
-        };
-        let body = message.body.as_ref();
-        match asked.map(|asked| *asked) {
-            Some(Question::Values(ids)) => label(
-                Where::Body,
-                Some(variables(ids.into_iter(), &self.variable_names)),
-                body,
-            ),
-            Some(Question::Report(report)) => label(Where::Body, self.group(false, &report), body),
-            Some(Question::Trace(trace, ids)) if accepted => self.define(true, trace, ids),
-            Some(Question::Define(reports, _)) if accepted && reports.is_empty() => {
-                self.grouped -= self
-                    .reports
-                    .drain()
-                    .map(|(_, group)| group.variables.len())
-                    .sum::<usize>();
-            }
-            Some(Question::Define(reports, _)) if accepted => reports
-                .into_iter()
-                .for_each(|(report, ids)| self.define(false, report, ids)),
-            Some(Question::Define(_, trusted)) => trusted
-                .into_iter()
-                .for_each(|report| self.define(false, report, Vec::new())),
-            _ => {}
+        if let Some(asked) = asked {
+            labels.add(Where::Body, self.answer(*asked, message));
         }
-        let Some(body) = body else {
+        let Some(body) = &message.body else {
             return (labels, None);
         };
         match (message.stream, message.function) {
-            (6, 1) => label(
+            (6, 1) => labels.add(
                 Where::Samples,
-                body.get(0).and_then(|trace| self.group(true, &id(trace)?)),
-                body.get(3),
+                self.listed(Kind::Trace, body.get(0), body.get(3)),
             ),
             (6, 11 | 16) => {
-                for (index, report) in body
-                    .get(2)
-                    .and_then(Item::as_list)
-                    .unwrap_or_default()
-                    .iter()
-                    .enumerate()
-                {
-                    label(
-                        Where::Report(index),
-                        report
-                            .get(0)
-                            .and_then(|report| self.group(false, &id(report)?)),
-                        report.get(1),
-                    );
+                let reports = body.get(2).and_then(Item::as_list).unwrap_or_default();
+                for (index, report) in reports.iter().enumerate() {
+                    let variables = self.listed(Kind::Report, report.get(0), report.get(1));
+                    labels.add(Where::Report(index), variables);
                 }
                 labels.event = body
                     .get(1)
@@ -222,6 +191,36 @@ impl Knowledge {
             _ => return (labels, self.question(message, body).map(Box::new)),
         }
         (labels, None)
+    }
+
+    /// Learns from the reply to a question, and gives its variables if it is a list of values.
+    fn answer(&mut self, asked: Question, reply: &Message) -> Option<Arc<[Variable]>> {
+        let body = reply.body.as_ref();
+        let count = body.and_then(Item::as_list).map(<[Item]>::len);
+        let accepted = reply.stream == 2 && body.and_then(Item::as_code) == Some(0);
+        match asked {
+            Question::Values(ids) if Some(ids.len()) == count => {
+                return Some(variables(ids.into_iter(), &self.variable_names));
+            }
+            Question::Report(report) => return self.group(Kind::Report, &report, count?),
+            Question::Trace(trace, ids) if accepted => self.define(Kind::Trace, trace, ids),
+            Question::Define(reports, _) if accepted && reports.is_empty() => {
+                let deleted = std::mem::take(&mut self.reports).into_values();
+                self.grouped -= deleted.map(|group| group.variables.len()).sum::<usize>();
+            }
+            Question::Define(reports, _) if accepted => {
+                for (report, ids) in reports {
+                    self.define(Kind::Report, report, ids);
+                }
+            }
+            Question::Define(_, trusted) => {
+                for report in trusted {
+                    self.define(Kind::Report, report, Vec::new());
+                }
+            }
+            Question::Values(_) | Question::Trace(..) => {}
+        }
+        None
     }
 
     fn question(&mut self, message: &Message, body: &Item) -> Option<Question> {
@@ -244,7 +243,7 @@ impl Knowledge {
                     .collect();
                 let trusted = new.iter().map(|(report, _)| report.clone()).collect();
                 new.into_iter()
-                    .for_each(|(report, ids)| self.define(false, report, ids));
+                    .for_each(|(report, ids)| self.define(Kind::Report, report, ids));
                 Question::Define(reports, trusted)
             }
             _ => return None,
@@ -252,11 +251,10 @@ impl Knowledge {
     }
 
     /// Defines a trace or a report. With no ids, deletes it.
-    fn define(&mut self, is_trace: bool, key: Id, ids: Vec<Id>) {
-        let groups = if is_trace {
-            &mut self.traces
-        } else {
-            &mut self.reports
+    fn define(&mut self, kind: Kind, key: Id, ids: Vec<Id>) {
+        let groups = match kind {
+            Kind::Trace => &mut self.traces,
+            Kind::Report => &mut self.reports,
         };
         self.grouped += ids.len();
         self.grouped -= groups.remove(&key).map_or(0, |old| old.variables.len());
@@ -271,13 +269,25 @@ impl Knowledge {
         }
     }
 
-    fn group(&mut self, is_trace: bool, key: &Id) -> Option<Arc<[Variable]>> {
-        let group = if is_trace {
-            &mut self.traces
-        } else {
-            &mut self.reports
-        }
-        .get_mut(key)?;
+    /// The variables of the `values` that a message gives for the trace or report `owner`.
+    fn listed(
+        &mut self,
+        kind: Kind,
+        owner: Option<&Item>,
+        values: Option<&Item>,
+    ) -> Option<Arc<[Variable]>> {
+        self.group(kind, &id(owner?)?, values?.as_list()?.len())
+    }
+
+    fn group(&mut self, kind: Kind, key: &Id, count: usize) -> Option<Arc<[Variable]>> {
+        let groups = match kind {
+            Kind::Trace => &mut self.traces,
+            Kind::Report => &mut self.reports,
+        };
+        // Another count means another definition, and a wrong label is worse than none.
+        let group = groups
+            .get_mut(key)
+            .filter(|group| group.variables.len() == count)?;
         if group.edition != self.edition {
             let ids = group.variables.iter().map(|variable| variable.id.clone());
             *group = Group {

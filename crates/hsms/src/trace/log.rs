@@ -1,5 +1,6 @@
 //! The SML messages among the other lines of a log.
 
+use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 
 use tercet_secs::Message;
@@ -24,6 +25,8 @@ pub(super) struct Log<'a> {
     previous: Vec<u8>,
     line_number: u64,
     record: Option<Record>,
+    /// Records to take messages from, and where the next starts. One line may hold millions.
+    ended: VecDeque<(Record, usize)>,
     numbering: Numbering,
 }
 
@@ -89,6 +92,7 @@ impl<'a> Log<'a> {
             previous: Vec::new(),
             line_number: 0,
             record: None,
+            ended: VecDeque::new(),
             numbering: Numbering::default(),
         })
     }
@@ -112,10 +116,15 @@ impl<'a> Log<'a> {
         Ok(true)
     }
 
-    /// Reads one line, and says whether more may follow.
+    /// Takes one message or reads one line, and says whether more may follow.
     pub fn read(&mut self, talk: &mut Conversation<'_>) -> io::Result<bool> {
+        if self.take_message(talk) {
+            return Ok(true);
+        }
         if !self.next_line()? {
-            return Ok(false);
+            let was_open = self.record.is_some();
+            self.end_record();
+            return Ok(was_open);
         }
         if let Some(header) = header_in(&self.line) {
             let mut context = Context::read(&self.line[..header.start], &self.line[header.end..]);
@@ -138,7 +147,7 @@ impl<'a> Log<'a> {
                     context = context.or(above);
                 }
             }
-            self.end_record(talk);
+            self.end_record();
             let (text, line_number) = (self.line.clone(), self.line_number);
             self.record = Some(Record {
                 text,
@@ -157,7 +166,7 @@ impl<'a> Log<'a> {
             .as_mut()
             .is_some_and(|record| record.is_complete(stopped))
         {
-            self.end_record(talk);
+            self.end_record();
         }
         if !self.line.trim_ascii().is_empty() {
             std::mem::swap(&mut self.line, &mut self.previous);
@@ -166,65 +175,62 @@ impl<'a> Log<'a> {
     }
 
     pub fn finish(mut self, talk: &mut Conversation<'_>) {
-        self.end_record(talk);
+        self.end_record();
+        while self.take_message(talk) {}
         talk.end_link(0);
     }
 
-    fn end_record(&mut self, talk: &mut Conversation<'_>) {
-        let Some(Record {
-            text,
-            line_number,
-            mut header,
-            mut context,
-            ..
-        }) = self.record.take()
-        else {
-            return;
+    fn end_record(&mut self) {
+        self.ended
+            .extend(self.record.take().map(|record| (record, 0)));
+    }
+
+    /// Gives `talk` the next message of the records that have ended, if any is left.
+    fn take_message(&mut self, talk: &mut Conversation<'_>) -> bool {
+        let Some((mut record, start)) = self.ended.pop_front() else {
+            return false;
         };
-        let mut rest = &text[..];
-        loop {
-            let event = |what| Event {
-                side: context.side,
-                sender: context.sender,
-                ..Event::new(context.time, Place::Line(line_number), what)
-            };
-            let (mut message, end) = match parse(rest) {
-                Ok(parsed) => parsed,
-                Err(error) => {
-                    let header = header
-                        .message()
-                        .and_then(|mut message| self.numbering.header(&mut message, &context));
-                    let cause = format!(
-                        "line {}: {}",
-                        line_number + error.line() as u64 - 1,
-                        error.message()
-                    );
-                    return talk.push(event(What::Malformed { header, cause }));
-                }
-            };
-            if (message.body.is_some() || is_bare_message(rest, header, &message, &context))
-                && let Some(header) = self.numbering.header(&mut message, &context)
-            {
-                talk.push(event(What::Message {
-                    header,
-                    message,
-                    labels: Default::default(),
-                }));
+        let (rest, header, context) = (&record.text[start..], record.header, record.context);
+        let event = |what| Event {
+            side: context.side,
+            sender: context.sender,
+            ..Event::new(context.time, Place::Line(record.line_number), what)
+        };
+        let (mut message, end) = match parse(rest) {
+            Ok(parsed) => parsed,
+            Err(error) => {
+                let header = header
+                    .message()
+                    .and_then(|mut message| self.numbering.header(&mut message, &context));
+                let line = record.line_number + error.line() as u64 - 1;
+                let cause = format!("line {line}: {}", error.message());
+                talk.push(event(What::Malformed { header, cause }));
+                return true;
             }
-            // Another message may follow on the same line.
-            rest = rest[end..]
-                .trim_ascii_start()
-                .strip_prefix(b".")
-                .unwrap_or_default();
-            let Some(next) = header_in(rest) else { return };
-            (header, context) = (
-                next,
-                Context {
-                    time: context.time,
-                    ..Context::default()
-                },
-            );
+        };
+        if (message.body.is_some() || is_bare_message(rest, header, &message, &context))
+            && let Some(header) = self.numbering.header(&mut message, &context)
+        {
+            let labels = Default::default();
+            talk.push(event(What::Message {
+                header,
+                message,
+                labels,
+            }));
         }
+        // Another message may follow on the same line.
+        if let [b'.', rest @ ..] = rest[end..].trim_ascii_start()
+            && let Some(next) = header_in(rest)
+        {
+            let start = record.text.len() - rest.len();
+            record.header = next;
+            record.context = Context {
+                time: context.time,
+                ..Context::default()
+            };
+            self.ended.push_front((record, start));
+        }
+        true
     }
 }
 

@@ -46,10 +46,9 @@ impl Numbering {
                 && !same_sender
                 && age.is_none_or(|age| age.as_secs() < T3_SECONDS)
         };
-        if let Some(request) = waiting
-            .iter()
-            .position(answered)
-            .and_then(|index| waiting.remove(index))
+        if !message.is_primary()
+            && let Some(index) = waiting.iter().position(answered)
+            && let Some(request) = waiting.remove(index)
         {
             return request.system_bytes;
         }

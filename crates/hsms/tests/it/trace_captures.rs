@@ -381,3 +381,40 @@ fn damage_never_panics() {
         );
     }
 }
+
+#[test]
+fn a_link_with_too_many_open_requests_does_not_cost_another_its_answers() {
+    let (mut flooded, mut sound) = (Tcp::new(40000), Tcp::new(40001));
+    let mut packets = [flooded.open(), sound.open()].concat();
+    let requests = (0..1 << 17).flat_map(|system_bytes| {
+        frame(&Message {
+            system_bytes,
+            ..Message::request(2, 17, None)
+        })
+    });
+    let requests: Vec<_> = requests.collect();
+    packets.extend(
+        requests
+            .chunks(14_000)
+            .map(|bytes| flooded.packet(HOST, ACK, bytes)),
+    );
+    packets.extend(sound.talk("H 1 S1F17 W\nH 2 S1F17 W\nE 1 S1F18 <B 0>\nE 2 S1F18 <B 0>"));
+    let lines = outline(&pcap(&packets));
+    let count = |start| lines.iter().filter(|line| line.starts_with(start)).count();
+    assert_eq!(
+        ["E->H S1F18 for", "unanswered S1F17", "unanswered S2F17"].map(count),
+        [2, 0, 1 << 17]
+    );
+}
+
+#[test]
+fn a_request_after_a_reset_is_unanswered_when_the_port_is_used_again() {
+    const RST: u8 = 0x04;
+    let mut tcp = Tcp::new(40000);
+    let mut packets = tcp.open();
+    packets.extend(tcp.talk("H 1 S1F17 W"));
+    packets.push(tcp.packet(TOOL, RST, &[]));
+    packets.extend(tcp.talk("H 2 S2F17 W"));
+    packets.extend(tcp.open());
+    assert!(outline(&pcap(&packets)).contains(&"unanswered S2F17 W".into()));
+}

@@ -122,3 +122,13 @@ fn a_long_message_is_read_whole() {
         50_000
     );
 }
+
+#[test]
+fn a_line_of_many_messages_is_given_out_as_it_is_parsed() {
+    let log = "S1F2 <L <A 'ETCH-9'> <A '1'>>. ".repeat(5000);
+    let mut trace =
+        tercet_hsms::trace::Trace::new(log.as_bytes(), tercet_secs::Catalog::standard()).unwrap();
+    trace.next().unwrap().unwrap();
+    assert!(trace.needs_input(), "no more are queued");
+    assert_eq!(trace.count(), 4999);
+}
