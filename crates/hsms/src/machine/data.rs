@@ -122,7 +122,12 @@ fn quoted_header(report: &Message) -> Option<Header> {
 pub(crate) fn report_error(header: Header, report: Message, about: Option<Header>) -> Error {
     let function = report.function;
     let Some(about) = about.or_else(|| quoted_header(&report)) else {
-        return error!(Reported(function), "the peer sent {header}").with_answer(report);
+        let expected = report.body.as_ref().and_then(|body| body.get(0)?.as_str());
+        let meaning = match (function, expected) {
+            (13, Some(name)) => format!(": it waited in vain for {name:.8}"),
+            _ => String::new(),
+        };
+        return error!(Reported(function), "the peer sent {header}{meaning}").with_answer(report);
     };
     let (theirs, ours) = (header.session_id, about.session_id);
     let meaning = match function {

@@ -364,3 +364,23 @@ fn a_report_of_too_many_values_is_left_to_the_application() {
         .unwrap();
     assert_eq!(next!(host, Event::Message(message) => message).function, 11);
 }
+
+#[test]
+fn a_granted_recipe_that_never_comes_brings_s9f13() {
+    let tool = tool(Model::from_toml("conversation_timeout = 0.5").unwrap());
+    let mut host = Raw::select(tool.local_address());
+    host.establish();
+    let requests = [
+        "S7F1 W <L <A 'SENT'> <U4 1>>",
+        "S7F3 W <L <A 'SENT'> <B 0>>",
+        "S7F1 W <L <A 'LATE'> <U4 1>>",
+    ];
+    host.write(&requests.map(|text| data(&sml(text), 1)).concat());
+    for reply in ["S7F2", "S7F4", "S7F2"] {
+        assert_eq!(host.expect(reply).1, bytes("21 01 00"));
+    }
+    assert_eq!(
+        Item::decode(&host.expect("S9F13").1),
+        Ok(list!["S07F03", "LATE"])
+    );
+}

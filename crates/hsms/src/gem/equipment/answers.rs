@@ -15,9 +15,6 @@ use crate::queue::footprint;
 
 /// The most memory that a value set by the host may take.
 const MAX_VALUE: usize = 64 << 10;
-const MAX_RECIPES: usize = 10_000;
-const MAX_RECIPE_BYTES: usize = 256 << 20;
-const MAX_RECIPE_NAME: usize = 256;
 
 type Answer = Result<Item, Fault>;
 
@@ -48,7 +45,7 @@ impl Tool {
             (2, 33) => Ok(code(self.define_reports(body?))),
             (2, 35) => Ok(code(self.link_reports(body?))),
             (2, 37) => coded(self.enable_events(body?)),
-            (2, 39) | (7, 1) => coded(parts::<2>(body?).map(|_| 0)),
+            (2, 39) => coded(parts::<2>(body?).map(|_| 0)),
             (2, 41) => (parts(body?).and_then(|[name, given]| self.command(name, given)))
                 .ok_or(Fault::IllegalData),
             (2, 49) => (parts(body?).and_then(|[_, _, name, given]| self.command(name, given)))
@@ -64,6 +61,7 @@ impl Tool {
                 None => Ok(list![]),
             },
             (6, 19) => self.report_values(&id()?, &mut { MAX_ANSWER }),
+            (7, 1) => coded(self.grant_recipe(body?)),
             (7, 3) => coded(self.store_recipe(body?)),
             (7, 5) => {
                 let name = body?.as_bytes().ok_or(Fault::IllegalData)?;
@@ -278,43 +276,6 @@ impl Tool {
         self.notes.push(Event::Command { name, parameters });
         self.run(&then);
         Some(list![code(hcack), list![]])
-    }
-
-    fn store_recipe(&mut self, body: &Item) -> Option<u8> {
-        let [name, recipe] = parts(body)?;
-        let (key, recipes) = (name.as_bytes()?, &mut self.model.recipes);
-        let old = recipes.get(key).map(footprint);
-        let bytes = self.recipe_bytes - old.unwrap_or(0) + footprint(recipe);
-        if !(1..=MAX_RECIPE_NAME).contains(&key.len()) || recipe.as_list().is_some() {
-            return Some(1);
-        } else if bytes > MAX_RECIPE_BYTES || old.is_none() && recipes.len() >= MAX_RECIPES {
-            return Some(3);
-        }
-        self.recipe_bytes = bytes;
-        recipes.insert(key.to_vec(), recipe.clone());
-        let (name, body) = (text(name), Some(recipe.clone()));
-        self.notes.push(Event::Recipe { name, body });
-        Some(0)
-    }
-
-    fn delete_recipes(&mut self, body: &Item) -> Option<u8> {
-        let recipes = &mut self.model.recipes;
-        let names = body
-            .as_list()?
-            .iter()
-            .map(|name| Some(name.as_bytes()?.to_vec()));
-        let mut names: Vec<_> = names.collect::<Option<_>>()?;
-        if names.is_empty() {
-            names = recipes.keys().cloned().collect();
-        } else if !names.iter().all(|name| recipes.contains_key(name)) {
-            return Some(4);
-        }
-        for (name, recipe) in names.iter().filter_map(|name| recipes.remove_entry(name)) {
-            self.recipe_bytes -= footprint(&recipe);
-            let name = text(&Item::ascii(name));
-            self.notes.push(Event::Recipe { name, body: None });
-        }
-        Some(0)
     }
 
     fn display(&mut self, body: &Item) -> Option<u8> {

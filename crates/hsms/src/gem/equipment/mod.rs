@@ -1,6 +1,7 @@
 //! The equipment's side of GEM.
 
 mod answers;
+mod recipes;
 mod reports;
 mod serve;
 mod tool;
@@ -41,7 +42,7 @@ struct Inner {
     tool: Mutex<Tool>,
     /// Held from a change of the tool until its messages are queued, to keep them in order.
     turn: tokio::sync::Mutex<()>,
-    traces_changed: Notify,
+    deadline_changed: Notify,
     delayed: Arc<Semaphore>,
 }
 
@@ -69,7 +70,7 @@ impl Equipment {
             core: Core::new(link, Role::Equipment)?,
             tool: Mutex::new(Tool::new(model)),
             turn: tokio::sync::Mutex::default(),
-            traces_changed: Notify::new(),
+            deadline_changed: Notify::new(),
             delayed: Arc::new(Semaphore::new(MAX_DELAYED)),
         });
         let _owner = Arc::new(Owner::start(&inner).with(Arc::clone(&inner).keep_time()));

@@ -26,12 +26,18 @@ impl Side for Inner {
 
     fn changed(self: &Arc<Self>, communicating: bool) {
         if !communicating {
-            lock(&self.tool).traces.clear();
+            let mut tool = lock(&self.tool);
+            tool.traces.clear();
+            tool.grants.clear();
         }
     }
 
     async fn handle(self: &Arc<Self>, mut message: Received) {
         let (header, kind) = (message.header(), (message.stream, message.function));
+        // The recipe has come, whoever answers it.
+        if let ((7, 3), Some(name)) = (kind, message.body.as_ref().and_then(|body| body.get(0))) {
+            lock(&self.tool).end_grant(name);
+        }
         let (online, passed, script) = {
             let model = &lock(&self.tool).model;
             let script = model
@@ -67,8 +73,8 @@ impl Side for Inner {
             Err(fault) => message.refuse(fault).await,
         });
         self.send_unwatched(outbox).await;
-        if kind == (2, 23) {
-            self.traces_changed.notify_one();
+        if matches!(kind, (2, 23) | (7, 1)) {
+            self.deadline_changed.notify_one();
         }
     }
 }
@@ -101,13 +107,13 @@ async fn confirmed(reply: Reply) -> Result<(), Error> {
 }
 
 impl Inner {
-    /// Runs the model's timers and the host's traces.
+    /// Runs the model's timers, the host's traces and the wait for recipes.
     pub(super) async fn keep_time(self: Arc<Self>) {
         loop {
             let deadline = lock(&self.tool).deadline();
             tokio::select! {
                 () = sleep_until_some(deadline) => self.change(|tool| tool.tick(Instant::now())).await,
-                () = self.traces_changed.notified() => {}
+                () = self.deadline_changed.notified() => {}
             }
         }
     }

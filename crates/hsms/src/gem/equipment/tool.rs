@@ -1,6 +1,6 @@
 //! An equipment's state, and what it has to send as a result. No I/O happens here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use jiff::SignedDuration;
@@ -8,6 +8,7 @@ use serde::Deserialize;
 use tercet_secs::{Format, Id, Item, Message, list};
 use tokio::time::Instant;
 
+use super::recipes::Grant;
 use super::reports::{Reports, Trace};
 use crate::Fault;
 use crate::error::error;
@@ -61,6 +62,8 @@ pub(super) struct Tool {
     pub reports: Reports,
     pub traces: BTreeMap<Id, Trace>,
     pub recipe_bytes: usize,
+    /// Oldest first.
+    pub grants: VecDeque<Grant>,
     timers_due: Vec<Instant>,
     /// For the host, in order.
     pub outbox: Vec<Message>,
@@ -80,6 +83,7 @@ impl Tool {
             reports: Reports::new(model.events.len()),
             traces: BTreeMap::new(),
             recipe_bytes: model.recipes.values().map(crate::queue::footprint).sum(),
+            grants: VecDeque::new(),
             timers_due: model.timers.iter().map(|(every, _)| now + *every).collect(),
             outbox: Vec::new(),
             notes: Vec::new(),
@@ -197,7 +201,13 @@ impl Tool {
     /// When `tick` has work to do.
     pub fn deadline(&self) -> Option<Instant> {
         let traces = self.traces.values().map(|trace| &trace.due);
-        self.timers_due.iter().chain(traces).min().copied()
+        let grant = self.grants.front().map(|grant| &grant.due);
+        self.timers_due
+            .iter()
+            .chain(traces)
+            .chain(grant)
+            .min()
+            .copied()
     }
 
     pub fn tick(&mut self, now: Instant) {
@@ -208,6 +218,7 @@ impl Tool {
             }
         }
         self.sample_traces(now);
+        self.expire_grants(now);
     }
 }
 

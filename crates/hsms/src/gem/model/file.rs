@@ -20,6 +20,7 @@ pub struct File {
     pub revision: Option<String>,
     pub control: Option<ControlState>,
     pub id_format: Option<Spanned<String>>,
+    pub conversation_timeout: Option<Spanned<f64>>,
     pub pass: Vec<Spanned<String>>,
     pub status: Vec<Variable>,
     pub data: Vec<Variable>,

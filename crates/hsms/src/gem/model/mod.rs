@@ -30,6 +30,8 @@ pub struct Model {
     /// `{MDLN SOFTREV}`.
     pub(super) identity: Item,
     pub(super) control: ControlState,
+    /// How long a recipe may take to follow its grant.
+    pub(super) conversation_timeout: Duration,
     pub(super) variables: Table<Variable>,
     pub(super) events: Table<CollectionEvent>,
     pub(super) alarms: Table<AlarmState>,

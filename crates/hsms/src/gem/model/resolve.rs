@@ -25,6 +25,10 @@ pub fn model(file: File) -> Result<Model, Fault> {
             file.revision.as_deref().unwrap_or("1.0")
         ],
         control: file.control.unwrap_or(ControlState::Remote),
+        conversation_timeout: match &file.conversation_timeout {
+            Some(given) => seconds(given, 0.001)?,
+            None => Duration::from_secs(60),
+        },
         variables: Table::default(),
         events: Table::default(),
         alarms: Table::default(),
