@@ -1,27 +1,22 @@
 //! `tercet secs decode`.
 
 use std::io::Write;
-use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use tercet_hsms::trace::tcp_payload;
 use tercet_secs::hex::{self, Dump};
 use tercet_secs::{Error, ErrorKind, Frame, Item, ItemRef, explain, explain_frame};
 
-use super::input::{self, Site};
+use super::input::{self, Paths, Site};
 use super::show::Show;
 use crate::files::{self, Output};
 use crate::{Outcome, terminal};
 
 #[derive(clap::Args)]
+#[command(mut_arg("input", |input| input.help("The bytes of an item, or of frames")))]
 pub struct Arguments {
-    /// The bytes of an item, or of frames
-    #[arg(default_value = "-", value_name = "FILE")]
-    input: PathBuf,
-
-    /// Where to write
-    #[arg(short, long, default_value = "-", value_name = "FILE")]
-    output: PathBuf,
+    #[command(flatten)]
+    paths: Paths,
 
     /// Read hex: plain, with commas or 0x, or a dump from xxd, hexdump -C or Wireshark
     #[arg(long)]
@@ -48,12 +43,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
-    let name = files::input_name(&arguments.input);
+    let name = files::input_name(&arguments.paths.input);
     let mut dump = if arguments.hex {
-        hex::parse(&input::read_text(&arguments.input)?).with_context(|| name.clone())?
+        hex::parse(&input::read_text(&arguments.paths.input)?).with_context(|| name.clone())?
     } else {
         Dump {
-            bytes: files::read(&arguments.input)?,
+            bytes: files::read(&arguments.paths.input)?,
             starts: Vec::new(),
         }
     };
@@ -71,7 +66,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         arguments,
         name: &name,
         show: Show::new(&arguments.site, arguments.json)?,
-        output: Output::create(&arguments.output, [&arguments.input])?,
+        output: arguments.paths.create()?,
         text: Vec::new(),
     };
     let decoded = if arguments.hsms {

@@ -2,26 +2,21 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::io::{IsTerminal, Write};
-use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use tercet_secs::json::Record;
 use tercet_secs::sml::Counts;
 use tercet_secs::{Encoding, Message, hex};
 
-use super::input;
+use super::input::{self, Paths};
 use crate::Outcome;
-use crate::files::{self, Output};
+use crate::files;
 
 #[derive(clap::Args)]
+#[command(mut_arg("input", |input| input.help("SML in any dialect, or JSON")))]
 pub struct Arguments {
-    /// SML in any dialect, or JSON
-    #[arg(default_value = "-", value_name = "FILE")]
-    input: PathBuf,
-
-    /// Where to write
-    #[arg(short, long, default_value = "-", value_name = "FILE")]
-    output: PathBuf,
+    #[command(flatten)]
+    paths: Paths,
 
     /// Write hex, one line for each message
     #[arg(long)]
@@ -59,12 +54,13 @@ fn number<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
-    let onto_terminal = files::is_standard(&arguments.output) && std::io::stdout().is_terminal();
+    let onto_terminal =
+        files::is_standard(&arguments.paths.output) && std::io::stdout().is_terminal();
     ensure!(
         arguments.hex || !onto_terminal,
         "raw bytes would garble the terminal: add --hex, or -o FILE"
     );
-    let mut output = Output::create(&arguments.output, [&arguments.input])?;
+    let mut output = arguments.paths.create()?;
     let counts = if arguments.strict {
         Counts::Strict
     } else {
@@ -78,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
 
     // Nothing is written until all is read: half of a dialogue must not reach a tool.
     let (mut bytes, mut count) = (Vec::new(), 0);
-    input::for_each_record(&arguments.input, &options, |record| {
+    input::for_each_record(&arguments.paths.input, &options, |record| {
         let start = bytes.len();
         count += 1;
         encode(arguments, record, &mut numbering, &mut bytes)

@@ -9,7 +9,25 @@ use tercet_secs::json::{self, Record};
 use tercet_secs::sml::{Counts, Options, Reader};
 use tercet_secs::{Catalog, Encoding};
 
-use crate::{files, terminal};
+use crate::files::{self, Output};
+use crate::terminal;
+
+/// The files of a verb that turns one into another. Each verb gives `input` its own help.
+#[derive(clap::Args)]
+pub struct Paths {
+    #[arg(default_value = "-", value_name = "FILE")]
+    pub input: PathBuf,
+
+    /// Where to write
+    #[arg(short, long, default_value = "-", value_name = "FILE")]
+    pub output: PathBuf,
+}
+
+impl Paths {
+    pub fn create(&self) -> Result<Output> {
+        Output::create(&self.output, [&self.input])
+    }
+}
 
 /// How to read a site's messages.
 #[derive(clap::Args)]
@@ -54,7 +72,7 @@ pub fn read_text(path: &Path) -> Result<Vec<u8>> {
 
 /// Options that know the local time.
 pub fn sml_options(counts: Counts, encoding: Option<&'static Encoding>) -> Options {
-    let digits = jiff::Zoned::now().strftime("%Y%m%d%H%M%S%2f").to_string();
+    let digits = tercet_hsms::gem::local_time();
     Options {
         counts,
         encoding,

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -10,20 +9,16 @@ use tercet_hsms::trace::{Event, Trace, What, Writer};
 use tercet_secs::sml::Style;
 use tercet_secs::{Catalog, Header};
 
-use super::input::Site;
+use super::input::{Paths, Site};
 use crate::Outcome;
-use crate::files::{self, Output};
+use crate::files;
 use crate::terminal::{self, Escaped};
 
 #[derive(clap::Args)]
+#[command(mut_arg("input", |input| input.help("A pcap, a pcapng, or a text log with SML among its lines")))]
 pub struct Arguments {
-    /// A pcap, a pcapng, or a text log with SML among its lines
-    #[arg(default_value = "-", value_name = "FILE")]
-    input: PathBuf,
-
-    /// Where to write
-    #[arg(short, long, default_value = "-", value_name = "FILE")]
-    output: PathBuf,
+    #[command(flatten)]
+    paths: Paths,
 
     /// Write JSON, one line for each event
     #[arg(long, group = "form")]
@@ -62,20 +57,20 @@ impl Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Outcome> {
     let (name, catalog) = (
-        files::input_name(&arguments.input),
+        files::input_name(&arguments.paths.input),
         arguments.site.catalog()?,
     );
-    let size = std::fs::metadata(&arguments.input)
+    let size = std::fs::metadata(&arguments.paths.input)
         .ok()
         .filter(|file| file.is_file())
         .map(|file| file.len());
-    let mut input = files::open(&arguments.input)?;
+    let mut input = files::open(&arguments.paths.input)?;
     // A bar would be drawn across the conversation if that went to the terminal too.
-    if arguments.summary || !files::is_standard(&arguments.output) {
+    if arguments.summary || !files::is_standard(&arguments.paths.output) {
         input = Box::new(terminal::progress(size, "bytes").wrap_read(input));
     }
     let mut trace = Trace::new(input, &catalog).with_context(|| name.clone())?;
-    let mut output = Output::create(&arguments.output, [&arguments.input])?;
+    let mut output = arguments.paths.create()?;
     let mut writer = Writer::new(
         &catalog,
         Style {
