@@ -1,9 +1,13 @@
 //! The one parser of item bytes. The view, the owned item and visitors are all its sinks.
 
 use crate::item::Repr;
-use crate::place::{OpenList, Place};
+use crate::list::List;
+use crate::long::Long;
+use crate::place::Place;
 use crate::short::Short;
-use crate::{Error, ErrorKind, Format, Item, Leaf, MAX_DEPTH};
+use crate::{Bytes, Error, ErrorKind, Format, Item, LARGE, Leaf, MAX_DEPTH};
+
+const PUT: &str = "the parser has put an item";
 
 /// Receives an item and everything in it, in wire order.
 pub trait Visitor<'a> {
@@ -65,17 +69,20 @@ impl Item {
     /// Decodes the item that fills `bytes`.
     #[inline]
     pub fn decode(bytes: &[u8]) -> Result<Self, Error> {
-        let (item, end) = Self::decode_at(bytes, 0)?;
-        expect_end(bytes, end)?;
-        Ok(item)
+        Building(None).whole(bytes)
     }
 
     /// Decodes the item that starts at `offset`, and gives the offset after it.
     #[inline]
     pub fn decode_at(bytes: &[u8], offset: usize) -> Result<(Self, usize), Error> {
         let mut root = None;
-        let end = parse(bytes, offset, &mut Building, &mut root)?;
-        Ok((root.expect("the parser has put an item"), end))
+        let end = parse(bytes, offset, &mut Building(None), &mut root)?;
+        Ok((root.expect(PUT), end))
+    }
+
+    /// As [`Item::decode`], but a [`LARGE`] leaf that is most of `bytes` shares their memory.
+    pub fn decode_sharing(bytes: &Bytes) -> Result<Self, Error> {
+        Building(Some(bytes)).whole(bytes)
     }
 }
 
@@ -84,8 +91,12 @@ trait Sink<'a, Parent> {
     type List;
     /// `rest` starts at the leaf's format byte and runs to the end of the input.
     fn leaf(&mut self, parent: &mut Parent, leaf: Leaf<'a>, rest: &'a [u8]);
-    fn open(&mut self, count: usize) -> Self::List;
-    fn close(&mut self, parent: &mut Parent, list: Self::List);
+    fn list<R>(
+        &mut self,
+        parent: &mut Parent,
+        count: usize,
+        fill: impl FnOnce(&mut Self, &mut Self::List) -> Option<R>,
+    ) -> Option<R>;
 }
 
 struct Visiting<'v, V>(&'v mut V);
@@ -99,39 +110,71 @@ impl<'a, V: Visitor<'a>> Sink<'a, ()> for Visiting<'_, V> {
     }
 
     #[inline(always)]
-    fn open(&mut self, count: usize) {
+    fn list<R>(
+        &mut self,
+        (): &mut (),
+        count: usize,
+        fill: impl FnOnce(&mut Self, &mut ()) -> Option<R>,
+    ) -> Option<R> {
         self.0.open(count);
-    }
-
-    #[inline(always)]
-    fn close(&mut self, (): &mut (), (): ()) {
+        let rest = fill(self, &mut ())?;
         self.0.close();
+        Some(rest)
     }
 }
 
-struct Building;
+/// Makes owned items. It holds the input if that may be shared.
+struct Building<'s>(Option<&'s Bytes>);
 
-impl<'a, P: Place> Sink<'a, P> for Building {
-    type List = OpenList;
+impl Building<'_> {
+    #[inline]
+    fn whole(mut self, bytes: &[u8]) -> Result<Item, Error> {
+        let mut root = None;
+        expect_end(bytes, parse(bytes, 0, &mut self, &mut root)?)?;
+        Ok(root.expect(PUT))
+    }
+
+    /// Kept out of the loop over short leaves, whose registers it would take.
+    #[inline(never)]
+    fn other_leaf(&self, parent: &mut impl Place, format: Format, bytes: &[u8]) {
+        if let Some(short) = Short::new(Leaf { format, bytes }) {
+            return parent.put(Item(Repr::Short(short)));
+        }
+        // A leaf that is a small part of the input would keep the rest alive, and so is copied.
+        match self
+            .0
+            .filter(|input| bytes.len() >= LARGE && bytes.len() > input.len() / 2)
+        {
+            Some(input) => {
+                let bytes = Long::Shared(input.slice_ref(bytes).into());
+                parent.put(Item(Repr::Long { format, bytes }));
+            }
+            None => parent.put_long(format, bytes),
+        }
+    }
+}
+
+impl<'a, P: Place> Sink<'a, P> for Building<'_> {
+    type List = List;
 
     #[inline(always)]
     fn leaf(&mut self, parent: &mut P, leaf: Leaf<'a>, rest: &'a [u8]) {
         match rest.first_chunk() {
             Some(wire) if wire[0] & 3 == 1 && leaf.bytes.len() <= Short::CAPACITY => {
-                parent.put(|| Item(Repr::Short(Short::from_wire(wire))));
+                parent.put(Item(Repr::Short(Short::from_wire(wire))));
             }
-            _ => parent.put_leaf(leaf),
+            _ => self.other_leaf(parent, leaf.format, leaf.bytes),
         }
     }
 
     #[inline(always)]
-    fn open(&mut self, count: usize) -> OpenList {
-        OpenList::expecting(count)
-    }
-
-    #[inline(always)]
-    fn close(&mut self, parent: &mut P, list: OpenList) {
-        parent.put(|| list.close());
+    fn list<R>(
+        &mut self,
+        parent: &mut P,
+        count: usize,
+        fill: impl FnOnce(&mut Self, &mut List) -> Option<R>,
+    ) -> Option<R> {
+        parent.put_list(count, |list| fill(self, list))
     }
 }
 
@@ -224,12 +267,11 @@ where
         )
     } else {
         match checked_start(bytes, depth) {
-            Ok((Ok(leaf), rest)) => (leaf, rest),
-            Ok((Err(count), rest)) => {
-                let mut list = Sink::<P>::open(sink, count);
-                let rest = children(rest, count, depth + 1, sink, &mut list, fault)?;
-                sink.close(parent, list);
-                return Some(rest);
+            Ok((Start::Leaf(leaf), rest)) => (leaf, rest),
+            Ok((Start::List(count), rest)) => {
+                return sink.list(parent, count, |sink, list| {
+                    children(rest, count, depth + 1, sink, list, fault)
+                });
             }
             Err(kind) => {
                 (fault.kind, fault.offset) = (kind, bytes.len());
@@ -260,7 +302,10 @@ fn children<'a, L, S: Sink<'a, L, List = L>>(
 }
 
 /// A whole leaf, or else a list's count.
-type Start<'a> = Result<Leaf<'a>, usize>;
+enum Start<'a> {
+    Leaf(Leaf<'a>),
+    List(usize),
+}
 
 #[inline(always)]
 fn checked_start(bytes: &[u8], depth: usize) -> Result<(Start<'_>, &[u8]), ErrorKind> {
@@ -273,13 +318,13 @@ fn checked_start(bytes: &[u8], depth: usize) -> Result<(Start<'_>, &[u8]), Error
     };
     if format != Format::L {
         let (body, rest) = rest.split_at_checked(length).ok_or(overrun)?;
-        Ok((Ok(Leaf::new(format, body)?), rest))
+        Ok((Start::Leaf(Leaf::new(format, body)?), rest))
     } else if length > available / 2 {
         // The smallest child takes two bytes.
         Err(overrun)
     } else if depth == MAX_DEPTH {
         Err(ErrorKind::TooDeep)
     } else {
-        Ok((Err(length), rest))
+        Ok((Start::List(length), rest))
     }
 }

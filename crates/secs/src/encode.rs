@@ -1,8 +1,10 @@
 //! Writing items as bytes.
 
-use crate::item::{Extent, Repr, header_size};
+use crate::item::{Repr, header_size};
+use crate::list::Extent;
+use crate::long::Long;
 use crate::short::Short;
-use crate::{Error, ErrorKind, Format, Item, MAX_LENGTH};
+use crate::{Bytes, Error, ErrorKind, Format, Item, LARGE, MAX_LENGTH};
 
 impl Item {
     /// The item's bytes, each length in its shortest form.
@@ -11,7 +13,7 @@ impl Item {
     #[inline]
     pub fn encode(&self) -> Result<Vec<u8>, Error> {
         let mut out = Vec::with_capacity(self.encoded_len()? + Short::SIZE);
-        write(self, &mut out);
+        write(self, &mut out, &mut append);
         Ok(out)
     }
 
@@ -19,7 +21,28 @@ impl Item {
     #[inline]
     pub fn encode_into(&self, out: &mut Vec<u8>) -> Result<(), Error> {
         out.reserve(self.encoded_len()? + Short::SIZE);
-        write(self, out);
+        write(self, out, &mut append);
+        Ok(())
+    }
+
+    /// As [`Item::encode_into`], but the body of each [`LARGE`] leaf is not copied. It goes to
+    /// `large`, with `out` as far as the place where it belongs.
+    ///
+    /// ```
+    /// let (mut out, mut pieces) = (Vec::new(), Vec::new());
+    /// tercet_secs::Item::binary(vec![7; 1 << 20]).encode_sharing(&mut out, |out, body| {
+    ///     pieces.extend([std::mem::take(out).into(), body.clone()]);
+    /// })?;
+    /// assert_eq!((&pieces[0][..], pieces[1].len()), (&b"\x23\x10\0\0"[..], 1 << 20));
+    /// # Ok::<(), tercet_secs::Error>(())
+    /// ```
+    pub fn encode_sharing(
+        &self,
+        out: &mut Vec<u8>,
+        mut large: impl FnMut(&mut Vec<u8>, &Bytes),
+    ) -> Result<(), Error> {
+        out.reserve(self.encoded_len()?.min(LARGE) + Short::SIZE);
+        write(self, out, &mut large);
         Ok(())
     }
 
@@ -56,8 +79,14 @@ fn measure(item: &Item, offset: usize) -> Result<usize, Error> {
     Ok(end)
 }
 
+fn append(out: &mut Vec<u8>, body: &Bytes) {
+    out.extend_from_slice(body);
+}
+
+type Large<'a> = &'a mut dyn FnMut(&mut Vec<u8>, &Bytes);
+
 #[inline(always)]
-fn write(item: &Item, out: &mut Vec<u8>) {
+fn write(item: &Item, out: &mut Vec<u8>, large: Large<'_>) {
     match &item.0 {
         Repr::Short(short) => {
             let end = out.len() + short.encoded_len();
@@ -66,16 +95,19 @@ fn write(item: &Item, out: &mut Vec<u8>) {
         }
         Repr::Long { format, bytes } => {
             write_header(*format, bytes.len(), out);
-            out.extend_from_slice(bytes);
+            match bytes {
+                Long::Owned(body) => out.extend_from_slice(body),
+                Long::Shared(body) => large(out, body),
+            }
         }
-        Repr::List { items, .. } => write_list(items, out),
+        Repr::List(list) => write_list(&list.items, out, large),
     }
 }
 
-fn write_list(items: &[Item], out: &mut Vec<u8>) {
+fn write_list(items: &[Item], out: &mut Vec<u8>, large: Large<'_>) {
     write_header(Format::L, items.len(), out);
     for item in items {
-        write(item, out);
+        write(item, out, large);
     }
 }
 

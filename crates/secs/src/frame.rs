@@ -143,6 +143,18 @@ impl Header {
         self.byte2 & 0x80 != 0
     }
 
+    /// The message that a data frame with this header and `body` carries.
+    #[inline]
+    pub fn message(self, body: impl Into<Option<Item>>) -> Message {
+        Message {
+            stream: self.stream(),
+            function: self.function(),
+            wait: self.wait(),
+            system_bytes: self.system_bytes,
+            body: body.into(),
+        }
+    }
+
     /// Appends the start of a frame whose body has `body_len` bytes: all of a control frame.
     #[inline]
     pub fn encode_into(self, body_len: usize, out: &mut Vec<u8>) -> Result<(), Error> {
@@ -229,13 +241,7 @@ impl<'a> Frame<'a> {
     #[inline]
     pub fn message(&self) -> Result<Message, Error> {
         let body = (!self.body.is_empty()).then(|| Item::decode(self.body));
-        Ok(Message {
-            stream: self.header.stream(),
-            function: self.header.function(),
-            wait: self.header.wait(),
-            system_bytes: self.header.system_bytes,
-            body: body.transpose()?,
-        })
+        Ok(self.header.message(body.transpose()?))
     }
 }
 

@@ -39,7 +39,20 @@ pub struct Dump {
 
 /// Two lower-case digits for each byte.
 pub fn digits(bytes: &[u8]) -> String {
-    ::hex::encode(bytes)
+    let mut text = Vec::new();
+    push_digits(bytes, &mut text);
+    String::from_utf8(text).expect("digits are ASCII")
+}
+
+/// Appends [`digits`].
+#[inline]
+pub fn push_digits(bytes: &[u8], out: &mut Vec<u8>) {
+    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
+    out.extend(
+        bytes
+            .iter()
+            .flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]),
+    );
 }
 
 pub(crate) fn from_digits(digits: &[u8]) -> Option<Vec<u8>> {

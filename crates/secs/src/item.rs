@@ -4,6 +4,8 @@ use std::hash::{Hash, Hasher};
 use std::ops::Index;
 
 use crate::leaf::leaf_readers;
+use crate::list::{Extent, List};
+use crate::long::Long;
 use crate::short::Short;
 use crate::{Error, ErrorKind, Format, Leaf, MAX_DEPTH, MAX_LENGTH, Visitor};
 
@@ -26,31 +28,11 @@ pub struct Item(pub(crate) Repr);
 #[derive(Clone)]
 pub(crate) enum Repr {
     Short(Short),
-    Long { format: Format, bytes: Vec<u8> },
-    List { items: Vec<Item>, extent: Extent },
+    Long { format: Format, bytes: Long },
+    List(List),
 }
 
-/// What a list knows about everything beneath it, so that encoding takes one pass.
-#[derive(Clone, Copy)]
-#[repr(align(8))]
-pub(crate) struct Extent {
-    /// The children's encoded bytes, or `UNKNOWN` if that is too many or one cannot be encoded.
-    pub size: u32,
-    pub depth: u32,
-}
-
-impl Extent {
-    pub const UNKNOWN: u32 = u32::MAX;
-    pub const EMPTY: Self = Self { size: 0, depth: 1 };
-
-    #[inline(always)]
-    pub fn add(&mut self, child: &Item) {
-        self.size = self.size.saturating_add(child.encoded_size());
-        if let Repr::List { extent, .. } = &child.0 {
-            self.depth = self.depth.max(extent.depth + 1);
-        }
-    }
-}
+const _: () = assert!(size_of::<Item>() <= 32, "the manual states this size");
 
 /// Bytes that the shortest header takes to state `length`.
 #[inline]
@@ -73,10 +55,10 @@ impl Item {
     pub fn try_list(items: Vec<Item>) -> Result<Self, Error> {
         let mut extent = Extent::EMPTY;
         items.iter().for_each(|item| extent.add(item));
-        if extent.depth as usize > MAX_DEPTH {
+        if extent.depth() > MAX_DEPTH {
             return Err(Error::new(ErrorKind::TooDeep, 0));
         }
-        Ok(Self(Repr::List { items, extent }))
+        Ok(Self(Repr::List(List { items, extent })))
     }
 
     /// A leaf of any format from its big-endian body.
@@ -94,7 +76,10 @@ impl Item {
             }
             .into();
         }
-        Self(Repr::Long { format, bytes })
+        Self(Repr::Long {
+            format,
+            bytes: bytes.into(),
+        })
     }
 
     /// A leaf of one number, whose bits are the low ones of `bits`.
@@ -120,9 +105,10 @@ impl Item {
     }
 
     /// How many lists enclose one another here: 0 for a leaf, 1 for a list of leaves.
+    #[inline]
     pub fn depth(&self) -> usize {
         match &self.0 {
-            Repr::List { extent, .. } => extent.depth as usize,
+            Repr::List(list) => list.extent.depth(),
             _ => 0,
         }
     }
@@ -136,7 +122,7 @@ impl Item {
     /// The children, if this is a list. To change a list, edit them and build a new one.
     pub fn into_list(self) -> Option<Vec<Item>> {
         match self.0 {
-            Repr::List { items, .. } => Some(items),
+            Repr::List(mut list) => Some(std::mem::take(&mut list.items)),
             _ => None,
         }
     }
@@ -178,7 +164,7 @@ impl Item {
                 format: *format,
                 bytes,
             }),
-            Repr::List { items, .. } => Err(items),
+            Repr::List(list) => Err(&list.items),
         }
     }
 
@@ -187,7 +173,7 @@ impl Item {
         let (length, body) = match &self.0 {
             Repr::Short(short) => return short.encoded_len() as u32,
             Repr::Long { bytes, .. } => (bytes.len(), bytes.len() as u32),
-            Repr::List { items, extent } => (items.len(), extent.size),
+            Repr::List(list) => (list.items.len(), list.extent.size()),
         };
         if length > MAX_LENGTH {
             return Extent::UNKNOWN;
@@ -216,7 +202,7 @@ impl From<Leaf<'_>> for Item {
             Some(short) => Repr::Short(short),
             None => Repr::Long {
                 format: leaf.format,
-                bytes: leaf.bytes.to_vec(),
+                bytes: leaf.bytes.to_vec().into(),
             },
         })
     }

@@ -8,7 +8,7 @@ use crate::{Format, Leaf};
 /// It is built as whole words, which stay in registers. Assembled from bytes on the stack it took
 /// several times as long, since reading a word that was just stored in pieces stalls the CPU.
 #[derive(Clone, Copy)]
-pub(crate) struct Short([u64; 3]);
+pub(crate) struct Short(pub [u64; 3]);
 
 impl Short {
     pub const SIZE: usize = size_of::<Self>();

@@ -73,12 +73,18 @@ impl Catalog {
 
     /// The name of each data item in `message`, with the meaning of any code, to print beside it.
     pub fn comments(&self, message: &Message) -> Vec<Comment<'_>> {
+        // An item takes six bytes or so.
+        let size = message
+            .body
+            .as_ref()
+            .and_then(|body| body.encoded_len().ok());
+        let expected = size.map_or(0, |size| (1 + size / 6).min(1024));
         let mut walk = Walk {
             catalog: self,
             index: 0,
             path: Vec::new(),
             findings: None,
-            comments: Some(Vec::new()),
+            comments: Some(Vec::with_capacity(expected)),
         };
         if let (Some(definition), Some(body)) =
             (self.get(message.stream, message.function), &message.body)
@@ -144,6 +150,7 @@ impl<'a> Walk<'a> {
         }
     }
 
+    #[inline(always)]
     fn item(&mut self, node: &Node, item: &Item) {
         match (node, item.as_list()) {
             (Node::Item(index, _), _) => self.data_item(&self.catalog.items[*index], item),
@@ -156,13 +163,23 @@ impl<'a> Walk<'a> {
             }
             (Node::Either(choices), _) if self.fits(node, item) => {
                 let choice = choices.iter().find(|choice| self.fits(choice, item));
-                return self.item(choice.unwrap_or(&Node::Any), item);
+                return self.choice(choice.unwrap_or(&Node::Any), item);
             }
             _ => self.report(|| describe(node), item),
         }
-        item.visit(self);
+        match item.as_list() {
+            Some(_) => item.visit(self),
+            None => self.index += 1,
+        }
     }
 
+    /// Breaks the recursion of `item`, so that the loop over children can have it inline.
+    #[inline(never)]
+    fn choice(&mut self, node: &Node, item: &Item) {
+        self.item(node, item);
+    }
+
+    #[inline(never)]
     fn children<'n>(&mut self, nodes: impl Iterator<Item = &'n Node>, items: &[Item]) {
         self.index += 1;
         for (place, (node, item)) in nodes.zip(items).enumerate() {
@@ -172,17 +189,22 @@ impl<'a> Walk<'a> {
         }
     }
 
+    #[inline(always)]
     fn data_item(&mut self, data: &'a DataItem, item: &Item) {
-        let name = &data.name;
         if let Some(comments) = &mut self.comments {
             comments.push(Comment {
                 item: self.index,
                 text: data.remark(item),
             });
         }
-        let format = item.format();
+        if self.findings.is_some() {
+            self.judge(data, item);
+        }
+    }
+
+    fn judge(&mut self, data: &DataItem, item: &Item) {
+        let (name, format) = (&data.name, item.format());
         match data.length {
-            _ if self.findings.is_none() => {}
             _ if !data.takes(format) => {
                 self.report(|| format!("{name} as {}", data.format_names()), item)
             }
@@ -237,37 +259,41 @@ impl DataItem {
         names.collect::<Vec<_>>().join(" or ")
     }
 
+    #[inline(always)]
     fn remark(&self, item: &Item) -> Cow<'_, str> {
-        let name = &*self.name;
-        if self.codes.is_empty() && self.length.is_none() {
-            return name.into();
+        match self.codes.is_empty() && self.length.is_none() {
+            true => Cow::Borrowed(&self.name),
+            false => Cow::Owned(self.explain(item)),
         }
+    }
+
+    /// The name, and what the value means.
+    fn explain(&self, item: &Item) -> String {
+        let name = &*self.name;
         let meaning = |code: u8| self.codes.get(&code).map(String::as_str);
-        Cow::Owned(
-            match (
-                name,
-                item.as_code(),
-                item.as_bytes().map(<[u8; Header::SIZE]>::try_from),
-            ) {
-                ("MHEAD" | "SHEAD", _, Some(Ok(bytes))) => {
-                    let header = Header::from_bytes(bytes);
-                    format!(
-                        "{name}: {header}, device {}, system {}",
-                        header.session_id, header.system_bytes
-                    )
-                }
-                // The top bit of an alarm code is its state, and the rest its category.
-                ("ALCD", Some(code), _) => {
-                    let state = if code < 0x80 { "cleared" } else { "set" };
-                    meaning(code & 0x7F).map_or_else(
-                        || format!("{name}: {state}"),
-                        |category| format!("{name}: {state}, {category}"),
-                    )
-                }
-                (_, code, _) => code
-                    .and_then(meaning)
-                    .map_or_else(|| name.to_owned(), |meaning| format!("{name}: {meaning}")),
-            },
-        )
+        match (
+            name,
+            item.as_code(),
+            item.as_bytes().map(<[u8; Header::SIZE]>::try_from),
+        ) {
+            ("MHEAD" | "SHEAD", _, Some(Ok(bytes))) => {
+                let header = Header::from_bytes(bytes);
+                format!(
+                    "{name}: {header}, device {}, system {}",
+                    header.session_id, header.system_bytes
+                )
+            }
+            // The top bit of an alarm code is its state, and the rest its category.
+            ("ALCD", Some(code), _) => {
+                let state = if code < 0x80 { "cleared" } else { "set" };
+                meaning(code & 0x7F).map_or_else(
+                    || format!("{name}: {state}"),
+                    |category| format!("{name}: {state}, {category}"),
+                )
+            }
+            (_, code, _) => code
+                .and_then(meaning)
+                .map_or_else(|| name.to_owned(), |meaning| [name, ": ", meaning].concat()),
+        }
     }
 }

@@ -14,17 +14,21 @@
 //! # Ok::<(), json::Error>(())
 //! ```
 
+mod form;
 mod read;
 mod record;
+mod serialize;
 mod write;
 
 use serde::Deserialize;
 
+pub use crate::digits::write_integer;
 pub use crate::sml::{Error, ErrorKind};
 use crate::text::without_mark;
 use crate::{Content, Item, Message};
 pub use record::Record;
-pub use write::natural;
+pub use serialize::natural;
+pub use write::{write_fields, write_item, write_natural, write_string};
 
 /// Reads a sequence of messages and items: JSON Lines, or any documents one after another.
 /// Each comes with the offset at which it starts. The iterator ends after the first error.
@@ -78,11 +82,6 @@ fn placed(error: &serde_json::Error, text: &[u8]) -> Error {
 macro_rules! json_methods {
     ($($type:ty),*) => {$(
         impl $type {
-            /// The [JSON form](crate::json), on one line.
-            pub fn to_json(&self) -> String {
-                serde_json::to_string(self).expect("every item has a JSON form")
-            }
-
             /// Reads the [JSON form](crate::json).
             pub fn from_json(text: impl AsRef<[u8]>) -> Result<Self, Error> {
                 only(text.as_ref())
@@ -92,3 +91,38 @@ macro_rules! json_methods {
 }
 
 json_methods!(Item, Message, Content);
+
+impl Item {
+    /// The [JSON form](crate::json), on one line.
+    pub fn to_json(&self) -> String {
+        written(Some(self), |out| write_item(self, out))
+    }
+}
+
+impl Message {
+    /// The [JSON form](crate::json), on one line.
+    pub fn to_json(&self) -> String {
+        written(self.body.as_ref(), |out| {
+            out.push(b'{');
+            write_fields(self, out);
+            out.push(b'}');
+        })
+    }
+}
+
+impl Content {
+    /// The [JSON form](crate::json), on one line.
+    pub fn to_json(&self) -> String {
+        match self {
+            Self::Message(message) => message.to_json(),
+            Self::Item(item) => item.to_json(),
+        }
+    }
+}
+
+fn written(item: Option<&Item>, write: impl FnOnce(&mut Vec<u8>)) -> String {
+    let bytes = item.and_then(|item| item.encoded_len().ok()).unwrap_or(0);
+    let mut out = Vec::with_capacity(3 * bytes.min(1 << 24) + 96);
+    write(&mut out);
+    String::from_utf8(out).expect("only ASCII and whole strings are written")
+}

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, Error as _, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
 
 use super::read::{Key, Nested};
 use crate::{Content, ErrorKind, Header, Item, Message};
@@ -58,6 +58,12 @@ impl<'de> Visitor<'de> for Document {
         f.write_str(r#"a message such as {"stream":1,"function":1}, or an item such as {"U4":[1]}"#)
     }
 
+    fn visit_seq<A: SeqAccess<'de>>(self, _: A) -> Result<Record, A::Error> {
+        Err(A::Error::custom(
+            "documents follow one another with no array around them, as jq '.[]' gives them",
+        ))
+    }
+
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Record, A::Error> {
         let mut key = map.next_key()?;
         if !matches!(key, Some(Key::Field(_))) {
@@ -106,7 +112,7 @@ impl<'de> Visitor<'de> for Document {
 
 impl<'de> Deserialize<'de> for Record {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Document)
+        deserializer.deserialize_any(Document)
     }
 }
 

@@ -1,172 +1,159 @@
-//! Items and messages as serde data.
+//! Writing JSON text directly, which is several times as fast as through serde.
 
-use serde::ser::{Error as _, Serialize, SerializeMap, SerializeStruct, Serializer};
-
+use super::form::{Elements, Form, Scalars};
+use crate::digits::{put, write_integer};
+use crate::printable::is_printable;
 use crate::sml::Float;
-use crate::structs::{Bytes, WIRE_ITEM};
-use crate::text::Localized;
-use crate::{Content, Format, Header, Id, Item, Leaf, Message, Value};
+use crate::{Format, Item, Message};
 
-/// The largest integer that every JSON reader holds exactly.
-const MAX_SAFE: i128 = (1 << 53) - 1;
-
-/// The only F4 whose shortest digits, read as a double and then rounded, give another F4.
-const ROUNDS_TWICE: u32 = 0x15AE_43FD;
-
-/// An item as plain values, for people and scripts: a list is an array, one number is a number and
-/// text is a string. The formats are lost.
-pub fn natural(item: &Item) -> impl Serialize + '_ {
-    Natural(item)
+/// Appends an item's JSON form.
+pub fn write_item(item: &Item, out: &mut Vec<u8>) {
+    exact(item, out);
 }
 
-struct Natural<'a>(&'a Item);
-
-impl Serialize for Natural<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let leaf = match self.0.split() {
-            Ok(leaf) => leaf,
-            Err(children) => return serializer.collect_seq(children.iter().map(Natural)),
-        };
-        match (self.0.text(), leaf.value()) {
-            (Some(text), _) => serializer.serialize_str(&text),
-            (_, Value::Binary(&[code])) => serializer.serialize_u8(code),
-            (_, Value::Boolean(_)) if leaf.len() == 1 => {
-                serializer.serialize_bool(leaf.bytes != [0])
+/// Appends an item as [`natural`](super::natural) has it.
+pub fn write_natural(item: &Item, out: &mut Vec<u8>) {
+    match item.split() {
+        Ok(leaf) => value(Form::natural(leaf), out),
+        Err(children) => {
+            out.push(b'[');
+            for child in children {
+                write_natural(child, out);
+                out.push(b',');
             }
-            (_, Value::Boolean(values)) => serializer.collect_seq(values),
-            _ if leaf.len() == 1 && (leaf.format.is_integer() || leaf.format.is_float()) => {
-                Element(leaf).serialize(serializer)
-            }
-            _ => Values(leaf).serialize(serializer),
+            close_array(out);
         }
     }
 }
 
-/// The JSON form in formats for people, and the wire bytes in others.
-impl Serialize for Item {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if !serializer.is_human_readable() {
-            let wire = self.encode().map_err(S::Error::custom)?;
-            return serializer.serialize_newtype_struct(WIRE_ITEM, &Bytes(&wire));
-        }
-        let mut map = serializer.serialize_map(Some(1))?;
-        match self.split() {
-            Err(children) => map.serialize_entry("L", children)?,
-            Ok(leaf) => match named_text(leaf) {
-                Some((name, text)) => map.serialize_entry(name, &text)?,
-                None => map.serialize_entry(leaf.format.name(), &Values(leaf))?,
-            },
-        }
-        map.end()
+/// Appends a message's keys and values with no braces around them, so that others can be added.
+pub fn write_fields(message: &Message, out: &mut Vec<u8>) {
+    out.extend_from_slice(br#""stream":"#);
+    write_integer(message.stream.into(), out);
+    out.extend_from_slice(br#","function":"#);
+    write_integer(message.function.into(), out);
+    out.extend_from_slice(br#","wait":"#);
+    flag(message.wait, out);
+    out.extend_from_slice(br#","system_bytes":"#);
+    write_integer(message.system_bytes.into(), out);
+    out.extend_from_slice(br#","body":"#);
+    match &message.body {
+        Some(body) => write_item(body, out),
+        None => out.extend_from_slice(b"null"),
     }
 }
 
-/// The key and the string of a leaf that is text and can be rebuilt from that text.
-fn named_text(leaf: Leaf<'_>) -> Option<(&'static str, std::borrow::Cow<'_, str>)> {
-    let name = match (leaf.format, Localized::of(leaf.bytes).number) {
-        (Format::A, _) => return Some(("A", str::from_utf8(leaf.bytes).ok()?.into())),
-        (format, _) if !format.is_text() => return None,
-        (Format::C, Some(Localized::UTF8)) => "W",
-        (Format::C, Some(_)) => return None,
-        (format, _) => format.name(),
-    };
-    Some((name, leaf.text(None)?))
-}
-
-struct Values<'a>(Leaf<'a>);
-
-impl Serialize for Values<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Leaf { format, bytes } = self.0;
-        if let Value::Binary(_) | Value::Unknown(_) = self.0.value() {
-            return serializer.serialize_str(&crate::hex::digits(bytes));
-        }
-        let elements = bytes.chunks_exact(format.element_size());
-        serializer.collect_seq(elements.map(|bytes| Element(Leaf { format, bytes })))
-    }
-}
-
-/// A leaf of one element.
-struct Element<'a>(Leaf<'a>);
-
-impl Serialize for Element<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        const ONE: &str = "an element is one number";
-        match (self.0.value(), self.0.integers().next()) {
-            (_, Some(number)) => integer(number, serializer),
-            (Value::Boolean(_), _) if self.0.bytes[0] < 2 => {
-                serializer.serialize_bool(self.0.bytes[0] == 1)
-            }
-            (Value::F4(number), _) => match number.single().expect(ONE) {
-                number if number.abs().to_bits() == ROUNDS_TWICE => {
-                    serializer.serialize_f64(number.into())
-                }
-                number => float(number, serializer),
-            },
-            (Value::F8(number), _) => float(number.single().expect(ONE), serializer),
-            _ => serializer.serialize_u8(self.0.bytes[0]),
-        }
-    }
-}
-
-fn integer<S: Serializer>(number: i128, serializer: S) -> Result<S::Ok, S::Error> {
-    if number.unsigned_abs() <= MAX_SAFE as u128 {
-        serializer.serialize_i64(number as i64)
+/// Appends a JSON string.
+#[inline]
+pub fn write_string(text: &str, out: &mut Vec<u8>) {
+    if is_printable(text.as_bytes(), *b"\"\\") {
+        quoted(text, out);
     } else {
-        serializer.collect_str(&number)
+        serde_json::to_writer(out, text).expect("writing to memory cannot fail");
     }
 }
 
-fn float<T: Float + Serialize + Into<f64>, S: Serializer>(
-    number: T,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    match number.special() {
-        Some(text) => serializer.serialize_str(&text),
-        // JavaScript writes a negative zero back as 0.
-        None if number.into().to_bits() == (-0.0_f64).to_bits() => serializer.serialize_str("-0.0"),
-        None => number.serialize(serializer),
+#[inline(always)]
+fn exact(item: &Item, out: &mut Vec<u8>) {
+    match item.split() {
+        Ok(leaf) => {
+            let (name, form) = Form::exact(leaf);
+            match (leaf.format, name.as_bytes()) {
+                (Format::BOOLEAN, _) => out.extend_from_slice(br#"{"BOOLEAN":"#),
+                (_, &[a]) => out.extend_from_slice(&[b'{', b'"', a, b'"', b':']),
+                (_, &[a, b]) => out.extend_from_slice(&[b'{', b'"', a, b, b'"', b':']),
+                _ => out.extend([br#"{""#, name.as_bytes(), br#"":"#].concat()),
+            }
+            value(form, out);
+        }
+        Err(children) => list(children, out),
     }
+    out.push(b'}');
 }
 
-/// The header's ten bytes in hex.
-impl Serialize for Header {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&crate::hex::digits(&self.to_bytes()))
+fn list(children: &[Item], out: &mut Vec<u8>) {
+    out.extend_from_slice(br#"{"L":["#);
+    for child in children {
+        exact(child, out);
+        out.push(b',');
     }
+    close_array(out);
 }
 
-impl Serialize for Message {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Message", 5)?;
-        fields.serialize_field("stream", &self.stream)?;
-        fields.serialize_field("function", &self.function)?;
-        fields.serialize_field("wait", &self.wait)?;
-        fields.serialize_field("system_bytes", &self.system_bytes)?;
-        fields.serialize_field("body", &self.body)?;
-        fields.end()
-    }
-}
-
-impl Serialize for Content {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Message(message) => message.serialize(serializer),
-            Self::Item(item) => item.serialize(serializer),
+#[inline(always)]
+fn value(form: Form<'_>, out: &mut Vec<u8>) {
+    let mut each = |elements: Elements<'_>, in_array: bool| {
+        if in_array {
+            out.push(b'[');
+        }
+        elements.each(&mut Listing(out));
+        match in_array {
+            true => close_array(out),
+            false => _ = out.pop(),
+        }
+    };
+    match form {
+        Form::Single(elements) | Form::Array(elements) => {
+            each(elements, matches!(form, Form::Array(_)))
+        }
+        Form::Text(text) => write_string(&text, out),
+        Form::Hex(bytes) => {
+            out.push(b'"');
+            crate::hex::push_digits(bytes, out);
+            out.push(b'"');
         }
     }
 }
 
-/// A number or a string in formats for people, and the narrowest item in others.
-impl Serialize for Id {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            _ if !serializer.is_human_readable() => self.to_item().serialize(serializer),
-            Self::Int(number) => match i64::try_from(*number) {
-                Ok(number) => serializer.serialize_i64(number),
-                Err(_) => serializer.serialize_i128(*number),
-            },
-            Self::Text(text) => serializer.serialize_str(&String::from_utf8_lossy(text)),
-        }
+/// Each value is written with a comma after it, and the bracket takes the place of the last.
+#[inline(always)]
+fn close_array(out: &mut Vec<u8>) {
+    match out.last_mut() {
+        Some(last @ b',') => *last = b']',
+        _ => out.push(b']'),
+    }
+}
+
+#[inline(always)]
+fn quoted(text: &str, out: &mut Vec<u8>) {
+    out.push(b'"');
+    out.extend_from_slice(text.as_bytes());
+    out.push(b'"');
+}
+
+#[inline(always)]
+fn flag(value: bool, out: &mut Vec<u8>) {
+    put(
+        &[*b"false", *b"true "][usize::from(value)],
+        5 - usize::from(value),
+        out,
+    );
+}
+
+struct Listing<'a>(&'a mut Vec<u8>);
+
+impl Scalars for Listing<'_> {
+    #[inline(always)]
+    fn flag(&mut self, value: bool) {
+        flag(value, self.0);
+        self.0.push(b',');
+    }
+
+    #[inline(always)]
+    fn integer(&mut self, value: i64) {
+        write_integer(value, self.0);
+        self.0.push(b',');
+    }
+
+    #[inline(always)]
+    fn float<T: Float>(&mut self, finite: T) {
+        self.0
+            .extend_from_slice(zmij::Buffer::new().format_finite(finite).as_bytes());
+        self.0.push(b',');
+    }
+
+    fn word(&mut self, text: &str) {
+        quoted(text, self.0);
+        self.0.push(b',');
     }
 }

@@ -4,7 +4,8 @@ use super::count::Count;
 use super::cursor::{Cursor, is_word};
 use super::kind::Kind;
 use super::{Counts, Error, ErrorKind, Options};
-use crate::place::{OpenList, Place};
+use crate::list::List;
+use crate::place::Place;
 use crate::{Format, Item, MAX_DEPTH, MAX_LENGTH};
 
 pub(super) struct Parser<'a> {
@@ -153,11 +154,11 @@ impl<'a> Parser<'a> {
                 self.string(&opening, place)
             }
             Kind::Plain(format) => self.numbers(&opening, format, place),
-            Kind::Now | Kind::Auto(_) => self.placeholder(&opening).map(|item| place.put(|| item)),
+            Kind::Now | Kind::Auto(_) => self.placeholder(&opening).map(|item| place.put(item)),
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn list(
         &mut self,
         opening: &Opening,
@@ -180,7 +181,13 @@ impl<'a> Parser<'a> {
         }
         // A count may be wrong, and the shortest child takes three characters.
         let expected = opening.count.min.min(self.cursor.rest().len() as u64 / 3);
-        let mut items = OpenList::expecting(expected as usize);
+        place.put_list(expected as usize, |list| {
+            self.children(opening, depth, list)
+        })
+    }
+
+    #[inline(never)]
+    fn children(&mut self, opening: &Opening, depth: usize, list: &mut List) -> Result<(), Error> {
         // Set once the list has closed, if its children follow by indentation.
         let mut margin = None;
         loop {
@@ -191,7 +198,7 @@ impl<'a> Parser<'a> {
                     Some(b'<') => {}
                     Some(b'>') => {
                         self.cursor.at += 1;
-                        if items.len() > 0 || !self.may_indent(opening, depth) {
+                        if !list.items.is_empty() || !self.may_indent(opening, depth) {
                             break;
                         }
                         margin = Some(self.column(opening.at));
@@ -202,14 +209,14 @@ impl<'a> Parser<'a> {
                     Some(_) => {}
                 },
             }
-            self.item(depth + 1, &mut items)?;
+            self.item(depth + 1, list)?;
         }
-        self.check_length(opening, items.len())?;
-        if !opening.count.allows(items.len()) {
-            self.wrong_count(opening, items.len())?;
-            items.trim();
+        let count = list.items.len();
+        self.check_length(opening, count)?;
+        if !opening.count.allows(count) {
+            self.wrong_count(opening, count)?;
+            list.trim();
         }
-        place.put(|| items.close());
         Ok(())
     }
 

@@ -5,10 +5,31 @@ use super::items::{Opening, Parser};
 use super::{Error, ErrorKind};
 use crate::hex::DIGIT_VALUES as HEX;
 use crate::place::Place;
+use crate::short::Short;
 use crate::{Format, Item};
 
 /// A value's bits and the length of its text.
 type Read = Option<(u64, usize)>;
+
+/// How one value of a format is spelt. A function passed as a value would not be inlined.
+trait Spelt {
+    fn read(text: &[u8]) -> Read;
+}
+
+macro_rules! spelt {
+    ($($type:ty => $read:expr),*) => {$(
+        impl Spelt for $type {
+            #[inline(always)]
+            fn read(text: &[u8]) -> Read {
+                $read(text)
+            }
+        }
+    )*};
+}
+
+spelt!(u8 => unsigned::<1>, u16 => unsigned::<2>, u32 => unsigned::<4>, u64 => unsigned::<8>);
+spelt!(i8 => signed::<1>, i16 => signed::<2>, i32 => signed::<4>, i64 => signed::<8>);
+spelt!(bool => boolean, f32 => single, f64 => double);
 
 impl Parser<'_> {
     #[inline(always)]
@@ -19,59 +40,54 @@ impl Parser<'_> {
         place: &mut impl Place,
     ) -> Result<(), Error> {
         match format {
-            Format::BOOLEAN => self.values::<1>(opening, format, place, boolean),
-            Format::U2 => self.values::<2>(opening, format, place, unsigned::<2>),
-            Format::U4 => self.values::<4>(opening, format, place, unsigned::<4>),
-            Format::U8 => self.values::<8>(opening, format, place, unsigned::<8>),
-            Format::I1 => self.values::<1>(opening, format, place, signed::<1>),
-            Format::I2 => self.values::<2>(opening, format, place, signed::<2>),
-            Format::I4 => self.values::<4>(opening, format, place, signed::<4>),
-            Format::I8 => self.values::<8>(opening, format, place, signed::<8>),
-            Format::F4 => self.values::<4>(opening, format, place, single),
-            Format::F8 => self.values::<8>(opening, format, place, double),
-            _ => self.values::<1>(opening, format, place, unsigned::<1>),
+            Format::BOOLEAN => self.values::<bool>(opening, format, place),
+            Format::U2 => self.values::<u16>(opening, format, place),
+            Format::U4 => self.values::<u32>(opening, format, place),
+            Format::U8 => self.values::<u64>(opening, format, place),
+            Format::I1 => self.values::<i8>(opening, format, place),
+            Format::I2 => self.values::<i16>(opening, format, place),
+            Format::I4 => self.values::<i32>(opening, format, place),
+            Format::I8 => self.values::<i64>(opening, format, place),
+            Format::F4 => self.values::<f32>(opening, format, place),
+            Format::F8 => self.values::<f64>(opening, format, place),
+            _ => self.values::<u8>(opening, format, place),
         }
     }
 
     #[inline(always)]
-    fn values<const SIZE: usize>(
+    fn values<T: Spelt>(
         &mut self,
         opening: &Opening,
         format: Format,
         place: &mut impl Place,
-        read: impl Fn(&[u8]) -> Read,
     ) -> Result<(), Error> {
         // Most leaves are one value and a bracket, which needs no buffer.
         let mut cursor = self.cursor;
         cursor.eat(b' ');
         if opening.bracketed
-            && let Some((bits, length)) = read(cursor.rest())
+            && let Some((bits, length)) = T::read(cursor.rest())
         {
             cursor.at += length;
             if cursor.eat(b'>') {
                 self.cursor.at = cursor.at;
                 self.check_count(opening, 1)?;
-                place.put(|| Item::scalar(format, SIZE, bits));
+                place.put_short(Short::scalar(format, size_of::<T>(), bits));
                 return Ok(());
             }
         }
-        self.any_values::<SIZE>(opening, read)
-            .map(|item| place.put(|| item))
+        self.any_values::<T>(opening).map(|item| place.put(item))
     }
 
     #[inline(never)]
-    fn any_values<const SIZE: usize>(
-        &mut self,
-        opening: &Opening,
-        read: impl Fn(&[u8]) -> Read,
-    ) -> Result<Item, Error> {
+    fn any_values<T: Spelt>(&mut self, opening: &Opening) -> Result<Item, Error> {
+        let size = size_of::<T>();
         self.body.clear();
         let expected = opening
             .count
             .exact()
             .unwrap_or(0)
             .min(self.cursor.rest().len() / 2);
-        self.body.reserve(expected.min(crate::MAX_LENGTH) * SIZE);
+        self.body.reserve(expected.min(crate::MAX_LENGTH) * size);
         // The bracket or quote that closes a group of values, as in `[7, 8]` or `'40'`.
         let mut group = None;
         let (mut tight_comma, mut named) = (None, false);
@@ -79,7 +95,7 @@ impl Parser<'_> {
         let mut bracketed = None;
         loop {
             let next = self.cursor.skip()?;
-            if self.run::<SIZE>(&read) {
+            if self.run::<T>() {
                 continue;
             }
             match next {
@@ -103,7 +119,7 @@ impl Parser<'_> {
                 }
                 Some(b'[') if group.is_none() => {
                     let inside = &self.cursor.rest()[1..];
-                    if !read(inside).is_some_and(|(_, n)| ends_value(&inside[n..]))
+                    if !T::read(inside).is_some_and(|(_, n)| ends_value(&inside[n..]))
                         && self.skip_label()
                     {
                         named = true;
@@ -127,23 +143,23 @@ impl Parser<'_> {
                 "a count goes straight after the type, and brackets around values hold them all";
             return Err(place.error(ErrorKind::Syntax, message));
         }
-        self.refuse_ambiguity(opening, self.body.len() / SIZE, tight_comma, named)?;
-        self.check_count(opening, self.body.len() / SIZE)?;
+        self.refuse_ambiguity(opening, self.body.len() / size, tight_comma, named)?;
+        self.check_count(opening, self.body.len() / size)?;
         self.take_leaf(opening)
     }
 
     /// Takes values that single spaces separate, and says whether there was one.
     #[inline(always)]
-    fn run<const SIZE: usize>(&mut self, read: impl Fn(&[u8]) -> Read) -> bool {
+    fn run<T: Spelt>(&mut self) -> bool {
         let mut body = std::mem::take(&mut self.body);
         let (before, mut rest) = (body.len(), self.cursor.rest());
-        while let Some((bits, length)) = read(rest) {
+        while let Some((bits, length)) = T::read(rest) {
             rest = match &rest[length..] {
                 [b' ', after @ ..] => after,
                 after if ends_value(after) => after,
                 _ => break,
             };
-            body.extend_from_slice(&bits.to_be_bytes()[8 - SIZE..]);
+            body.extend_from_slice(&bits.to_be_bytes()[8 - size_of::<T>()..]);
         }
         self.cursor.at = self.cursor.text.len() - rest.len();
         self.body = body;

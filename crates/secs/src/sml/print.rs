@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::spelling::{integer, put, write_values};
+use super::spelling::write_values;
+use crate::digits::{put, write_integer};
+use crate::printable::is_printable;
 use crate::{Encoding, Format, Item, Leaf, Message, Visitor};
 
 /// The levels that are indented. Without a limit, an item of two bytes could print as five hundred.
@@ -73,9 +75,9 @@ impl Style {
         out: &mut Vec<u8>,
     ) {
         out.push(b'S');
-        integer(message.stream, out);
+        write_integer(message.stream.into(), out);
         out.push(b'F');
-        integer(message.function, out);
+        write_integer(message.function.into(), out);
         if message.wait {
             out.extend_from_slice(b" W");
         }
@@ -155,7 +157,7 @@ impl Printer<'_> {
         if count < 10 {
             self.out.extend_from_slice(&[b'0' + count as u8, b']']);
         } else {
-            integer(count, &mut self.out);
+            write_integer(count as i64, &mut self.out);
             self.out.push(b']');
         }
     }
@@ -216,9 +218,7 @@ impl Visitor<'_> for Printer<'_> {
 /// A remark stays a remark: nothing in it can end the comment or the line.
 fn comment(text: &str, out: &mut Vec<u8>) {
     out.extend_from_slice(b" /* ");
-    if text.bytes().fold(true, |safe, byte| {
-        safe & matches!(byte, b' '..=b'~') & (byte != b'*')
-    }) {
+    if is_printable(text.as_bytes(), *b"*") {
         out.extend_from_slice(text.as_bytes());
     } else {
         out.extend(

@@ -1,6 +1,8 @@
 //! How a leaf's values are spelt in SML.
 
 use crate::array::{QUIET_NAN_F4, QUIET_NAN_F8};
+use crate::digits::{put, write_integers as integers};
+use crate::printable::is_printable;
 use crate::text::{self, Localized};
 use crate::{Array, Encoding, Leaf, Number, Value};
 
@@ -15,14 +17,6 @@ static HEX_BYTES: [[u8; 5]; 256] = {
     table
 };
 
-/// Appends the first `length` bytes of `padded`: a copy of fixed size needs no call.
-#[inline(always)]
-pub(super) fn put<const N: usize>(padded: &[u8; N], length: usize, out: &mut Vec<u8>) {
-    let end = out.len() + length;
-    out.extend_from_slice(padded);
-    out.truncate(end);
-}
-
 /// Appends each value after a space. Format 22 starts with its name, which its body decides.
 #[inline(always)]
 pub(crate) fn write_values(leaf: Leaf<'_>, encoding: Option<&'static Encoding>, out: &mut Vec<u8>) {
@@ -36,7 +30,7 @@ pub(crate) fn write_values(leaf: Leaf<'_>, encoding: Option<&'static Encoding>, 
             ),
             _ => hex_bytes(&[byte], out),
         }),
-        Value::Ascii(bytes) if is_plain(bytes) => {
+        Value::Ascii(bytes) if is_printable(bytes, *b"\"") => {
             out.extend_from_slice(b" \"");
             out.extend_from_slice(bytes);
             out.push(b'"');
@@ -63,44 +57,6 @@ pub(crate) fn write_values(leaf: Leaf<'_>, encoding: Option<&'static Encoding>, 
         Value::F4(numbers) => floats(numbers, out),
         Value::F8(numbers) => floats(numbers, out),
     }
-}
-
-#[inline(always)]
-pub(super) fn integer(number: impl itoa::Integer, out: &mut Vec<u8>) {
-    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
-}
-
-#[inline(always)]
-fn integers<T: Number + itoa::Integer + Into<i128>>(numbers: Array<'_, T>, out: &mut Vec<u8>) {
-    for number in numbers {
-        let wide: i128 = number.into();
-        if wide.unsigned_abs() < 100_000_000 {
-            short_integer(wide as i32, out);
-        } else {
-            out.push(b' ');
-            integer(number, out);
-        }
-    }
-}
-
-/// Appends a space and a number of up to eight digits. Its halves, quarters and digits are split off
-/// in the lanes of one word: a branch on its sign or length would mispredict in measured data.
-#[inline(always)]
-fn short_integer(signed: i32, out: &mut Vec<u8>) {
-    let (number, sign) = (
-        u64::from(signed.unsigned_abs()),
-        signed.cast_unsigned() >> 31,
-    );
-    let halves = (number / 10_000) | ((number % 10_000) << 32);
-    let hundreds = ((halves * 10_486) >> 20) & 0x0000_007F_0000_007F;
-    let quarters = hundreds | ((halves - 100 * hundreds) << 16);
-    let tens = ((quarters * 103) >> 10) & 0x000F_000F_000F_000F;
-    let digits = tens | ((quarters - 10 * tens) << 8);
-    let zeros = (digits | (1 << 56)).trailing_zeros() / 8;
-    let text = (digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros);
-    let prefix = u32::from(b' ') | ((sign * u32::from(b'-')) << 8);
-    let whole = u128::from(prefix) | (u128::from(text) << (8 + 8 * sign));
-    put(&whole.to_le_bytes(), (9 + sign - zeros) as usize, out);
 }
 
 #[inline(always)]
@@ -143,13 +99,6 @@ fn hex_bytes(bytes: &[u8], out: &mut Vec<u8>) {
         return out.extend_from_slice(&HEX_BYTES[usize::from(*only)]);
     }
     out.extend(bytes.iter().flat_map(|&byte| HEX_BYTES[usize::from(byte)]));
-}
-
-#[inline(always)]
-fn is_plain(bytes: &[u8]) -> bool {
-    bytes.iter().fold(true, |plain, &byte| {
-        plain & matches!(byte, b' '..=b'~') & (byte != b'"')
-    })
 }
 
 fn is_quotable(character: char) -> bool {

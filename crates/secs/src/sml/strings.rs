@@ -52,7 +52,7 @@ impl Parser<'_> {
             });
             return Ok(());
         }
-        self.any_string(opening).map(|item| place.put(|| item))
+        self.any_string(opening).map(|item| place.put(item))
     }
 
     #[inline(never)]

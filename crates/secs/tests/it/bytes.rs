@@ -209,3 +209,28 @@ fn frames_have_the_documented_bytes() {
         ErrorKind::NotALeaf
     );
 }
+
+#[test]
+fn a_large_leaf_is_shared_unless_it_would_keep_much_else_alive() {
+    use tercet_secs::{Bytes, LARGE};
+    let leaf = |length| Item::binary((0..length).map(|n| (n % 251) as u8).collect::<Vec<_>>());
+    for (item, shares_input, large_leaves) in [
+        (list![leaf(LARGE - 1), "R"], false, 0),
+        (list![leaf(LARGE), "R"], true, 1),
+        (list![leaf(LARGE), leaf(LARGE), "R"], false, 2),
+    ] {
+        let wire = Bytes::from(item.encode().unwrap());
+        let decoded = Item::decode_sharing(&wire).unwrap();
+        assert_eq!(decoded, item);
+        let start = decoded[0].as_bytes().unwrap().as_ptr();
+        assert_eq!(wire.as_ptr_range().contains(&start), shares_input);
+
+        let (mut out, mut count) = (Vec::new(), 0);
+        let append = |out: &mut Vec<u8>, body: &Bytes| {
+            out.extend_from_slice(body);
+            count += 1;
+        };
+        decoded.encode_sharing(&mut out, append).unwrap();
+        assert_eq!((out == wire, count), (true, large_leaves));
+    }
+}

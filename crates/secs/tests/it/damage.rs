@@ -20,6 +20,19 @@ pub fn mutate(input: &mut Vec<u8>, donor: &[u8], rng: &mut Rng) {
     }
 }
 
+/// Gives `check` every start of `input`, and `input` with each one of its bits flipped.
+pub fn cut_and_flip(input: &[u8], mut check: impl FnMut(&[u8])) {
+    let mut input = input.to_vec();
+    for at in 0..input.len() {
+        check(&input[..at]);
+        for bit in 0..8 {
+            input[at] ^= 1 << bit;
+            check(&input);
+            input[at] ^= 1 << bit;
+        }
+    }
+}
+
 fn check_bytes(wire: &[u8]) {
     let owned = Item::decode(wire);
     assert_eq!(ItemRef::decode(wire).map(|view| view.to_item()), owned);
@@ -32,46 +45,51 @@ fn check_bytes(wire: &[u8]) {
 #[test]
 fn bytes_cut_and_flipped_at_every_place() {
     for seed in 0..cases(40) {
-        let mut wire = random_item(&mut Rng::with_seed(seed), 2).encode().unwrap();
-        for at in 0..wire.len().min(400) {
-            assert!(Item::decode(&wire[..at]).is_err());
-            for bit in 0..8 {
-                wire[at] ^= 1 << bit;
-                check_bytes(&wire);
-                wire[at] ^= 1 << bit;
+        let wire = random_item(&mut Rng::with_seed(seed), 2).encode().unwrap();
+        assert!((0..wire.len()).all(|at| Item::decode(&wire[..at]).is_err()));
+        cut_and_flip(&wire, check_bytes);
+    }
+}
+
+fn sml_seeds() -> Vec<String> {
+    let cases = [vectors("dialects.jsonl"), vectors("sml-errors.jsonl")].concat();
+    cases
+        .iter()
+        .map(|case| case["sml"].as_str().unwrap().into())
+        .collect()
+}
+
+fn check_sml(text: &[u8]) {
+    let mut reader = Reader::new(text, &Options::default());
+    for entry in reader.by_ref().take(text.len() + 2).collect::<Vec<_>>() {
+        match entry {
+            Ok(entry) => {
+                assert!(!entry.span.is_empty(), "{}", text.escape_ascii());
+                let printed = entry.content.to_string();
+                let again = Reader::new(&printed, &Options::default()).only().unwrap();
+                assert_eq!(again.content, entry.content);
             }
+            Err(error) => assert!(error.offset() <= text.len(), "{error}"),
         }
+    }
+    assert!(reader.next().is_none());
+    let _ = Reader::new(text, &Options::default()).leading_message();
+}
+
+#[test]
+fn sml_cut_and_flipped_at_every_place() {
+    for text in sml_seeds() {
+        cut_and_flip(text.as_bytes(), check_sml);
     }
 }
 
 #[test]
 fn mutated_sml() {
-    let seeds = [vectors("dialects.jsonl"), vectors("sml-errors.jsonl")].concat();
-    let seeds: Vec<&str> = seeds
-        .iter()
-        .map(|case| case["sml"].as_str().unwrap())
-        .collect();
-    let mut rng = Rng::with_seed(1);
+    let (seeds, mut rng) = (sml_seeds(), Rng::with_seed(1));
     for _ in 0..cases(100_000) {
-        let mut text = seeds[rng.usize(..seeds.len())].as_bytes().to_vec();
-        mutate(
-            &mut text,
-            seeds[rng.usize(..seeds.len())].as_bytes(),
-            &mut rng,
-        );
-        let mut reader = Reader::new(&text, &Options::default());
-        for entry in reader.by_ref().take(text.len() + 2).collect::<Vec<_>>() {
-            match entry {
-                Ok(entry) => {
-                    assert!(!entry.span.is_empty(), "{}", text.escape_ascii());
-                    let printed = entry.content.to_string();
-                    let again = Reader::new(&printed, &Options::default()).only().unwrap();
-                    assert_eq!(again.content, entry.content);
-                }
-                Err(error) => assert!(error.offset() <= text.len(), "{error}"),
-            }
-        }
-        assert!(reader.next().is_none());
-        let _ = Reader::new(&text, &Options::default()).leading_message();
+        let [text, donor] = [0; 2].map(|_| seeds[rng.usize(..seeds.len())].as_bytes());
+        let mut text = text.to_vec();
+        mutate(&mut text, donor, &mut rng);
+        check_sml(&text);
     }
 }

@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use tercet_secs::hex::parse;
 
-use crate::damage::mutate;
+use crate::damage::{cut_and_flip, mutate};
 use crate::support::{cases, vectors};
 
 #[test]
@@ -29,9 +29,20 @@ fn mutated_hex() {
             [0; 2].map(|_| seeds[rng.usize(..seeds.len())]["text"].as_str().unwrap());
         let mut text = text.as_bytes().to_vec();
         mutate(&mut text, donor.as_bytes(), &mut rng);
-        match parse(&text) {
-            Ok(dump) => assert!(dump.starts.is_sorted() && dump.bytes.len() < 65 << 20),
-            Err(error) => assert!(error.offset() <= text.len()),
-        }
+        check(&text);
+    }
+}
+
+#[test]
+fn hex_cut_and_flipped_at_every_place() {
+    for case in vectors("hex.jsonl") {
+        cut_and_flip(case["text"].as_str().unwrap().as_bytes(), check);
+    }
+}
+
+fn check(text: &[u8]) {
+    match parse(text) {
+        Ok(dump) => assert!(dump.starts.is_sorted() && dump.bytes.len() < 65 << 20),
+        Err(error) => assert!(error.offset() <= text.len()),
     }
 }

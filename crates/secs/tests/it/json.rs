@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use tercet_secs::{Content, Item, MAX_DEPTH, Message, json, list};
 
-use crate::damage::mutate;
+use crate::damage::{cut_and_flip, mutate};
 use crate::round_trips::for_any_item;
 use crate::support::{cases, item, random_item};
 
@@ -60,6 +60,7 @@ fn faults_are_named() {
         (r#"{"stream":1,"function":1,"wiat":true}"#, "wiat"),
         (r#"{"stream":128,"function":1}"#, "127"),
         (r#"{"stream":1}"#, "function"),
+        (r#"[{"U1":[1]}]"#, "no array around them"),
     ] {
         let error = Content::from_json(text).unwrap_err();
         assert!(error.message().contains(word), "{error}");
@@ -90,9 +91,37 @@ fn mutated_json() {
         let [text, donor] = [0; 2].map(|_| Message::new(1, 2, random_item(&mut rng, 1)).to_json());
         let mut text = text.into_bytes();
         mutate(&mut text, donor.as_bytes(), &mut rng);
-        assert!(json::records(&text).take(text.len() + 2).count() <= text.len() + 1);
-        if let Ok(content) = Content::from_json(&text) {
-            assert_eq!(Content::from_json(content.to_json()), Ok(content));
-        }
+        check(&text);
     }
+}
+
+#[test]
+fn json_cut_and_flipped_at_every_place() {
+    let body = list![
+        "é",
+        Item::binary([1, 2]),
+        Item::f4([0.5, f32::NAN]),
+        u64::MAX,
+        true,
+        Item::utf8("ハ")
+    ];
+    cut_and_flip(Message::request(1, 3, body).to_json().as_bytes(), check);
+}
+
+fn check(text: &[u8]) {
+    assert!(json::records(text).take(text.len() + 2).count() <= text.len() + 1);
+    if let Ok(content) = Content::from_json(text) {
+        assert_eq!(Content::from_json(content.to_json()), Ok(content));
+    }
+}
+
+#[test]
+fn text_is_the_same_directly_and_through_serde() {
+    for_any_item(|item, _| {
+        let mut natural = Vec::new();
+        json::write_natural(&item, &mut natural);
+        assert_eq!(natural, serde_json::to_vec(&json::natural(&item)).unwrap());
+        let message = Message::request(6, 11, item);
+        assert_eq!(message.to_json(), serde_json::to_string(&message).unwrap());
+    });
 }

@@ -237,3 +237,25 @@ fn a_locator_places_faults_in_any_order() {
     });
     assert_eq!(places, [(1, 2), (1, 4), (2, 1), (2, 3), (1, 3)]);
 }
+
+#[test]
+fn integers_print_as_rust_prints_them() {
+    let edges = (0..19).flat_map(|power| [-1, 0, 1].map(|step| 10_i64.pow(power) + step));
+    let numbers: Vec<_> = edges
+        .chain(0..10_300)
+        .flat_map(|n| [n, -n])
+        .chain([i64::MIN])
+        .collect();
+    let spaced: String = numbers.iter().map(|n| format!(" {n}")).collect();
+    assert_eq!(
+        Item::i8(&numbers).to_sml(),
+        format!("<I8 [{}]{spaced}>", numbers.len())
+    );
+    for number in numbers {
+        assert_eq!(Item::i8(number).to_sml(), format!("<I8 [1] {number}>"));
+    }
+    assert_eq!(
+        Item::u8([u64::MAX; 2]).to_sml(),
+        format!("<U8 [2] {0} {0}>", u64::MAX)
+    );
+}
