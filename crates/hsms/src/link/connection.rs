@@ -5,10 +5,13 @@ use std::ops::Deref;
 use std::pin::{Pin, pin};
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
+use std::time::Instant;
 
 use tercet_secs::{Header, Item, Message};
+use tokio::net::tcp::OwnedWriteHalf;
 use tokio::sync::{Notify, oneshot};
 
+use super::now;
 use crate::Fault;
 use crate::error::{Error, error};
 use crate::machine::{Machine, State};
@@ -25,7 +28,11 @@ pub(super) struct Connection {
 
 pub(super) struct Wire {
     pub machine: Machine<Token>,
+    /// `None` once the driver has let go of the socket.
+    pub writer: Option<OwnedWriteHalf>,
     pub driver: Option<Waker>,
+    /// When the driver's timer will wake it.
+    pub alarm: Option<Instant>,
     /// Whether anyone waits for `progress`.
     pub awaited: bool,
 }
@@ -34,10 +41,39 @@ impl Wire {
     /// Acts on the machine, and leaves the writing to the driver, which can then batch it.
     pub fn act<R>(&mut self, act: impl FnOnce(&mut Machine<Token>) -> R) -> R {
         let result = act(&mut self.machine);
+        self.wake_driver();
+        result
+    }
+
+    /// Acts on the machine to send a message. One that is `alone` has no others to be batched
+    /// with, and is written at once, which saves waking the driver.
+    pub fn send<R>(&mut self, alone: bool, act: impl FnOnce(&mut Machine<Token>) -> R) -> R {
+        let was_idle = self.machine.output().is_empty();
+        let result = act(&mut self.machine);
+        if !(alone && was_idle && self.write_at_once()) {
+            self.wake_driver();
+        }
+        result
+    }
+
+    /// Whether that left nothing for the driver to do. It meets any error when it tries again.
+    fn write_at_once(&mut self) -> bool {
+        let machine = &mut self.machine;
+        if let Some(Ok(count)) = self
+            .writer
+            .as_ref()
+            .map(|writer| writer.try_write(machine.output()))
+        {
+            machine.advance(count, now());
+        }
+        let in_time = |deadline| self.alarm.is_some_and(|alarm| alarm <= deadline);
+        machine.output().is_empty() && machine.deadline().is_none_or(in_time)
+    }
+
+    fn wake_driver(&mut self) {
         if let Some(driver) = self.driver.take() {
             driver.wake();
         }
-        result
     }
 }
 
@@ -61,14 +97,29 @@ impl Connection {
         }
     }
 
-    /// Waits for room, then sends.
+    /// Waits for room, then sends a request. `awaited` says that no more come from this caller
+    /// before its reply.
+    pub async fn request(&self, message: &Message, awaited: bool) -> Result<Reply, Error> {
+        let (token, reply) = oneshot::channel();
+        let send = |wire: &mut Wire| {
+            let alone = awaited && wire.machine.open_requests() == 0;
+            wire.send(alone, |machine| machine.request(message, token, now()))
+        };
+        self.when(|machine| machine.has_room(true), send).await?;
+        Ok(Reply(reply))
+    }
+
+    /// Waits for room, then sends anything else. See [`Wire::send`].
     pub async fn send(
         &self,
-        is_request: bool,
+        alone: bool,
         send: impl FnOnce(&mut Machine<Token>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let has_room = |machine: &Machine<Token>| machine.has_room(is_request);
-        self.when(has_room, |wire| wire.act(send)).await
+        self.when(
+            |machine| machine.has_room(false),
+            |wire| wire.send(alone, send),
+        )
+        .await
     }
 }
 
@@ -103,15 +154,23 @@ pub struct Received {
     header: Header,
     connection: Arc<Connection>,
     owed: bool,
+    /// Whether no other message came with it or was waiting.
+    alone: bool,
 }
 
 impl Received {
-    pub(super) fn new(header: Header, message: Message, connection: Arc<Connection>) -> Self {
+    pub(super) fn new(
+        header: Header,
+        message: Message,
+        connection: Arc<Connection>,
+        alone: bool,
+    ) -> Self {
         Self {
             owed: message.wait,
             message,
             header,
             connection,
+            alone,
         }
     }
 
@@ -130,7 +189,7 @@ impl Received {
         if self.owed {
             let (header, body) = (self.header, body.into());
             let reply = |machine: &mut Machine<Token>| machine.reply(header, body.as_ref());
-            self.connection.send(false, reply).await?;
+            self.connection.send(self.alone, reply).await?;
             self.owed = false;
         }
         Ok(())
@@ -143,7 +202,7 @@ impl Received {
     pub async fn refuse(mut self, fault: Fault) -> Result<(), Error> {
         let header = self.header;
         let refuse = |machine: &mut Machine<Token>| machine.refuse(header, fault);
-        self.connection.send(false, refuse).await?;
+        self.connection.send(self.alone, refuse).await?;
         self.owed = false;
         Ok(())
     }

@@ -232,17 +232,14 @@ impl Link {
     /// SxF0, a stream 9 report about the message, T3 and a lost connection are errors. So is a
     /// link that is down: nothing is kept for a later connection.
     pub async fn request(&self, message: &Message) -> Result<Message, Error> {
-        let reply = self.start(message).await?.await;
+        let reply = self.connection()?.request(message, true).await?;
+        let reply = reply.await;
         reply.map_err(|error| crate::shape::explain(error, message))
     }
 
     /// Sends a request and leaves its reply for later, so that many can be open at once.
     pub async fn start(&self, message: &Message) -> Result<Reply, Error> {
-        let (token, reply) = oneshot::channel();
-        let connection = self.connection()?;
-        let request = |machine: &mut Machine<_>| machine.request(message, token, now());
-        connection.send(true, request).await?;
-        Ok(Reply(reply))
+        self.connection()?.request(message, false).await
     }
 
     /// Sends a primary message with the W bit clear. This waits only for room to queue it.

@@ -9,6 +9,7 @@ use std::task::{Context, Poll};
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
+use tokio::net::tcp::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::sync::Notify;
 use tokio::time::{Instant, Sleep, sleep_until};
 
@@ -24,8 +25,11 @@ const READ_SIZE: usize = 64 << 10;
 /// bytes resets it, which can destroy our last frames before the peer has read them.
 const LINGER: std::time::Duration = std::time::Duration::from_millis(500);
 
+/// About what an error's text takes.
+const ERROR_SIZE: usize = 256;
+
 pub(super) struct Session {
-    stream: TcpStream,
+    reader: OwnedReadHalf,
     connection: Arc<Connection>,
     timer: Pin<Box<Sleep>>,
     phase: Phase,
@@ -46,14 +50,17 @@ impl Session {
     pub fn new(stream: TcpStream, peer: SocketAddr, machine: Machine<Token>) -> Self {
         // If this fails the socket is already dead, as the first read will tell.
         let _ = stream.set_nodelay(true);
+        let (reader, writer) = stream.into_split();
         let wire = Mutex::new(Wire {
             machine,
+            writer: Some(writer),
             driver: None,
+            alarm: None,
             awaited: false,
         });
         let progress = Notify::new();
         Self {
-            stream,
+            reader,
             connection: Arc::new(Connection {
                 peer,
                 wire,
@@ -83,11 +90,19 @@ impl Session {
     pub fn poll(&mut self, context: &mut Context<'_>, shared: &Shared) -> Poll<()> {
         let connection = Arc::clone(&self.connection);
         let mut wire = lock(&connection.wire);
-        let machine = &mut wire.machine;
+        let Wire {
+            machine,
+            writer: Some(writer),
+            ..
+        } = &mut *wire
+        else {
+            return Poll::Ready(());
+        };
         if self.phase == Phase::Open {
-            self.poll_open(context, shared, machine);
+            self.poll_open(context, shared, machine, writer);
         }
-        let done = self.phase != Phase::Open && self.poll_closing(context, machine);
+        let done = self.phase != Phase::Open && self.poll_closing(context, machine, writer);
+        wire.alarm = (!self.timer.is_elapsed()).then(|| self.timer.deadline().into_std());
         wire.driver.get_or_insert_with(|| context.waker().clone());
         if std::mem::take(&mut wire.awaited) {
             connection.progress.notify_waiters();
@@ -100,6 +115,7 @@ impl Session {
         context: &mut Context<'_>,
         shared: &Shared,
         machine: &mut Machine<Token>,
+        writer: &mut OwnedWriteHalf,
     ) {
         let now = now();
         let paused = !shared.events.has_room(context.waker());
@@ -118,7 +134,7 @@ impl Session {
         if self.timer.is_elapsed() {
             machine.tick(now);
         }
-        self.write(context, machine, now);
+        write(context, machine, writer, now);
         self.dispatch(shared, machine);
 
         // Deadlines mostly move later, and waking early costs less than resetting every time.
@@ -137,13 +153,18 @@ impl Session {
     }
 
     /// Whether the socket is finished with.
-    fn poll_closing(&mut self, context: &mut Context<'_>, machine: &mut Machine<Token>) -> bool {
+    fn poll_closing(
+        &mut self,
+        context: &mut Context<'_>,
+        machine: &mut Machine<Token>,
+        writer: &mut OwnedWriteHalf,
+    ) -> bool {
         let now = now();
-        self.write(context, machine, now);
+        write(context, machine, writer, now);
         if self.phase == Phase::Flushing && machine.output().is_empty() {
             self.phase = Phase::Lingering;
             self.timer.as_mut().reset((now + LINGER).into());
-            if let Poll::Ready(Err(_)) = Pin::new(&mut self.stream).poll_shutdown(context) {
+            if let Poll::Ready(Err(_)) = Pin::new(writer).poll_shutdown(context) {
                 return true;
             }
         }
@@ -163,7 +184,7 @@ impl Session {
         context: &mut Context<'_>,
         buffer: &'a mut ReadBuf<'_>,
     ) -> Poll<io::Result<&'a [u8]>> {
-        let read = Pin::new(&mut self.stream).poll_read(context, buffer);
+        let read = Pin::new(&mut self.reader).poll_read(context, buffer);
         read.map_ok(|()| buffer.filled())
     }
 
@@ -175,7 +196,7 @@ impl Session {
         now: std::time::Instant,
     ) -> bool {
         let in_place = machine.receive_in_place(now, |frame, wanted| {
-            pin!((&mut self.stream).take(wanted as u64).read_buf(frame)).poll(context)
+            pin!((&mut self.reader).take(wanted as u64).read_buf(frame)).poll(context)
         });
         let mut buffer = [MaybeUninit::uninit(); READ_SIZE];
         let mut buffer = ReadBuf::uninit(&mut buffer);
@@ -190,23 +211,7 @@ impl Session {
             Poll::Ready(Ok(bytes)) => machine.receive(bytes, now),
             Poll::Ready(Err(error)) => machine.disconnected(Some(&error)),
         }
-        self.stream.poll_read_ready(context).is_ready()
-    }
-
-    fn write(
-        &mut self,
-        context: &mut Context<'_>,
-        machine: &mut Machine<Token>,
-        now: std::time::Instant,
-    ) {
-        while !machine.output().is_empty() {
-            match Pin::new(&mut self.stream).poll_write(context, machine.output()) {
-                Poll::Pending => return machine.advance(0, now),
-                Poll::Ready(Ok(count @ 1..)) => machine.advance(count, now),
-                // What the peer sent before it left is still to be read, and reading ends the link.
-                Poll::Ready(_) => return machine.advance(machine.output().len(), now),
-            }
-        }
+        self.reader.as_ref().poll_read_ready(context).is_ready()
     }
 
     fn dispatch(&mut self, shared: &Shared, machine: &mut Machine<Token>) {
@@ -215,13 +220,18 @@ impl Session {
         if closed && self.was_selected {
             shared.status.send_modify(|status| status.connection = None);
         }
+        let mut first = true;
         while let Some(event) = machine.poll_event() {
             match event {
                 // A caller that has stopped waiting needs no reply.
                 machine::Event::Reply(token, reply) => drop(token.send(reply)),
                 machine::Event::Primary(header, message) => {
                     let size = message.body.as_ref().map_or(0, footprint);
-                    let received = Received::new(header, message, Arc::clone(&self.connection));
+                    let alone = std::mem::take(&mut first)
+                        && !machine.has_events()
+                        && shared.events.is_empty();
+                    let received =
+                        Received::new(header, message, Arc::clone(&self.connection), alone);
                     shared.events.push(Event::Message(received), size);
                 }
                 machine::Event::Warning(warning) => shared.events.warn(warning),
@@ -245,8 +255,21 @@ impl Session {
     }
 }
 
-/// About what an error's text takes.
-const ERROR_SIZE: usize = 256;
+fn write(
+    context: &mut Context<'_>,
+    machine: &mut Machine<Token>,
+    writer: &mut OwnedWriteHalf,
+    now: std::time::Instant,
+) {
+    while !machine.output().is_empty() {
+        match Pin::new(&mut *writer).poll_write(context, machine.output()) {
+            Poll::Pending => return machine.advance(0, now),
+            Poll::Ready(Ok(count @ 1..)) => machine.advance(count, now),
+            // What the peer sent before it left is still to be read, and reading ends the link.
+            Poll::Ready(_) => machine.advance(machine.output().len(), now),
+        }
+    }
+}
 
 impl Drop for Session {
     /// Fails the open requests of a session that is cut short, as by the end of its runtime.
@@ -255,7 +278,7 @@ impl Drop for Session {
         wire.machine
             .abandon(error!(Closed, "the link's runtime has stopped"));
         while wire.machine.poll_event().is_some() {}
-        wire.driver = None;
+        (wire.driver, wire.writer) = (None, None);
         self.connection.progress.notify_waiters();
     }
 }

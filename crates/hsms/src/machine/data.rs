@@ -1,18 +1,24 @@
 //! Data messages: pairing replies and stream 9 reports with the requests that they end.
 
-use tercet_secs::{Frame, Header, Message};
+use tercet_secs::{Bytes, Frame, Header, Item, Message};
 
 use super::{Event, Fault, Machine, Open};
 use crate::Role;
 use crate::error::{Error, error};
 
 impl<T> Machine<T> {
-    pub(super) fn on_data(&mut self, frame: Frame<'_>) {
+    pub(super) fn on_data(&mut self, frame: Frame<'_>, owner: Option<&Bytes>) {
         let header = frame.header;
         if header.session_id != self.config.device_id && !self.tolerates_device_id(header) {
             return;
         }
-        match frame.message() {
+        let message = match owner {
+            None => frame.message(),
+            Some(owner) => {
+                Item::decode_sharing(&owner.slice_ref(frame.body)).map(|body| header.message(body))
+            }
+        };
+        match message {
             Ok(message) if !message.is_primary() => self.on_reply(header, message),
             Ok(message) if message.stream == 9 => self.on_report(header, message),
             Ok(message) => self.events.push_back(Event::Primary(header, message)),

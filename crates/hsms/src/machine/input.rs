@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use tercet_secs::{Frame, Header};
+use tercet_secs::{Bytes, Frame, Header, LARGE};
 
 use super::{Fault, HIGH_WATER, Machine, State};
 use crate::Direction;
@@ -12,6 +12,13 @@ use crate::error::error;
 /// bytes are not frames at all.
 const DISCARDED_UP_TO: usize = 4;
 
+/// From this size a frame is read straight into its own buffer.
+const IN_PLACE: usize = 64 << 10;
+
+/// The room that is reserved on a frame's word, so that its bytes never move. It takes no memory
+/// until they come. Beyond this, the room doubles as it fills.
+const TRUSTED: usize = 32 << 20;
+
 impl<T> Machine<T> {
     /// Takes bytes from the socket, cut anywhere.
     pub fn receive(&mut self, mut bytes: &[u8], now: Instant) {
@@ -20,24 +27,16 @@ impl<T> Machine<T> {
         }
         // Only the frame that straddles two reads is copied.
         while !self.partial.is_empty() && !bytes.is_empty() {
-            let mut partial = std::mem::take(&mut self.partial);
-            let wanted = match prefix(&partial) {
-                Some((length, Some(_))) => length + 4,
-                _ => Frame::PREFIX,
-            };
-            let (more, rest) = bytes.split_at(bytes.len().min(wanted - partial.len()));
-            partial.extend_from_slice(more);
+            let (more, rest) = bytes.split_at(bytes.len().min(self.make_room()));
+            self.partial.extend_from_slice(more);
+            self.take_partial();
             bytes = rest;
-            if self.take_frames(&partial).is_empty() {
-                partial.clear();
-            }
-            self.partial = partial;
         }
-        let rest = self.take_frames(bytes);
+        let rest = self.take_frames(bytes, None);
         self.partial.extend_from_slice(rest);
 
         // Senders wait at the high-water mark, so only our automatic answers can pile up so far.
-        let unsent = self.output().len();
+        let unsent = self.output.len();
         let longest = match self.state {
             State::NotSelected => 0,
             _ => self.config.max_frame,
@@ -50,35 +49,65 @@ impl<T> Machine<T> {
         }
     }
 
-    /// Lets `read` append the body of a long frame to the machine's own buffer, which saves a copy.
-    /// It may append as many bytes as it is told. Gives `None` if no long frame is arriving.
+    /// Lets `read` append to a long frame in the machine's own buffer, which saves a copy. It may
+    /// append as many bytes as it is told. Gives `None` if no long frame is arriving.
     pub(crate) fn receive_in_place<R>(
         &mut self,
         now: Instant,
         read: impl FnOnce(&mut Vec<u8>, usize) -> R,
     ) -> Option<R> {
-        const WORTHWHILE: usize = 64 << 10;
-        let (length, _) = prefix(&self.partial).filter(|(_, header)| header.is_some())?;
-        let held = self.partial.len();
-        // The last byte takes the usual way. Memory follows what has come, not what is claimed.
-        let wanted = (length + 4 - held - 1).min(held.max(WORTHWHILE));
-        if wanted < WORTHWHILE {
+        if self.partial_size() < IN_PLACE {
             return None;
         }
-        self.partial.reserve(wanted);
-        let result = read(&mut self.partial, wanted);
+        let (held, room) = (self.partial.len(), self.make_room());
+        let result = read(&mut self.partial, room);
         if self.partial.len() > held {
             self.note_life(now);
+            self.take_partial();
         }
         Some(result)
+    }
+
+    /// The length at which `partial` is worth another look: that of a prefix, then of its frame.
+    fn partial_size(&self) -> usize {
+        match prefix(&self.partial) {
+            Some((length, Some(_))) => length.saturating_add(Frame::PREFIX - Header::SIZE),
+            _ => Frame::PREFIX,
+        }
+    }
+
+    /// Reserves room for bytes that `partial` lacks, and gives how many.
+    fn make_room(&mut self) -> usize {
+        let held = self.partial.len();
+        let trusted = (held + 1).next_power_of_two().max(TRUSTED);
+        let room = self.partial_size().min(trusted) - held;
+        self.partial.reserve_exact(room);
+        room
+    }
+
+    fn take_partial(&mut self) {
+        if self.partial.len() < self.partial_size() && self.partial.len() > Frame::PREFIX {
+            return;
+        }
+        let mut partial = std::mem::take(&mut self.partial);
+        if partial.len() >= LARGE {
+            let frame = Bytes::from(partial);
+            self.take_frames(&frame, Some(&frame));
+            return;
+        }
+        if self.take_frames(&partial, None).is_empty() {
+            partial.clear();
+        }
+        self.partial = partial;
     }
 
     pub(super) fn mid_frame(&self) -> bool {
         self.skip > 0 || !self.partial.is_empty()
     }
 
-    /// Handles the whole frames that start `bytes`, and gives the start of the next.
-    fn take_frames<'a>(&mut self, mut bytes: &'a [u8]) -> &'a [u8] {
+    /// Handles the whole frames that start `bytes`, and gives the start of the next. A message may
+    /// keep part of `owner`, which holds the bytes.
+    fn take_frames<'a>(&mut self, mut bytes: &'a [u8], owner: Option<&Bytes>) -> &'a [u8] {
         while self.state != State::Closed {
             let skipped = self.skip.min(bytes.len());
             self.skip -= skipped;
@@ -108,7 +137,7 @@ impl<T> Machine<T> {
                 &bytes[Frame::PREFIX..]
             } else if let Ok(Some(frame)) = Frame::decode(bytes, limit) {
                 self.tap(Direction::Received, frame);
-                self.on_data(frame);
+                self.on_data(frame, owner);
                 &bytes[frame.encoded_len()..]
             } else {
                 return bytes;

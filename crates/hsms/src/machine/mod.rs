@@ -20,6 +20,7 @@
 mod control;
 mod data;
 mod input;
+mod output;
 mod timers;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -28,6 +29,7 @@ use std::time::Instant;
 use tercet_secs::{Frame, Header, Item, Message, SessionType};
 
 pub(crate) use self::data::report_error;
+use self::output::Output;
 use crate::error::error;
 use crate::{Config, Direction, Error, Role};
 
@@ -116,9 +118,7 @@ pub struct Machine<T> {
     partial: Vec<u8>,
     /// Bytes still to come of a frame that is being discarded.
     skip: usize,
-    output: Vec<u8>,
-    /// How much of `output` has been written.
-    written: usize,
+    output: Output,
 
     /// Counts our transactions. Its low half is their system bytes.
     serial: u64,
@@ -156,8 +156,7 @@ impl<T> Machine<T> {
             events: VecDeque::new(),
             partial: Vec::new(),
             skip: 0,
-            output: Vec::new(),
-            written: 0,
+            output: Output::default(),
             serial: 0,
             open: BTreeMap::new(),
             control: None,
@@ -186,16 +185,15 @@ impl<T> Machine<T> {
         self.events.pop_front()
     }
 
-    /// The bytes to write.
+    /// The next bytes to write. More may follow them, so write until this is empty.
     pub fn output(&self) -> &[u8] {
-        &self.output[self.written..]
+        self.output.front()
     }
 
     /// Notes that the socket took `count` bytes of the output. Call it with 0 if it took none.
     pub fn advance(&mut self, count: usize, now: Instant) {
-        self.written = (self.written + count).min(self.output.len());
+        self.output.advance(count);
         if self.output().is_empty() {
-            self.reclaim_output();
             self.last_written = None;
         } else if count > 0 || self.last_written.is_none() {
             self.last_written = Some(now);
@@ -204,8 +202,15 @@ impl<T> Machine<T> {
 
     /// Whether to send now, or first wait for output to drain and, for a request, for replies.
     pub fn has_room(&self, for_request: bool) -> bool {
-        self.output().len() < HIGH_WATER
-            && !(for_request && self.open.len() >= self.config.max_open)
+        self.output.len() < HIGH_WATER && !(for_request && self.open.len() >= self.config.max_open)
+    }
+
+    pub(crate) fn has_events(&self) -> bool {
+        !self.events.is_empty()
+    }
+
+    pub(crate) fn open_requests(&self) -> usize {
+        self.open.len()
     }
 
     /// Says whether another connection holds the link, so that a Select.req must be refused.
@@ -299,7 +304,7 @@ impl<T> Machine<T> {
 
     /// Closes with nothing left to write.
     pub(crate) fn abandon(&mut self, cause: Error) {
-        (self.output, self.written) = (Vec::new(), 0);
+        self.output = Output::default();
         self.close(cause);
     }
 
@@ -367,29 +372,18 @@ impl<T> Machine<T> {
                 "{header} has {length} bytes; the frame limit is {limit}"
             ));
         }
-        self.reclaim_output();
-        let output = &mut self.output;
-        header.encode_into(size, output).map_err(invalid)?;
-        if let Some(body) = body {
-            body.encode_into(output).map_err(invalid)?;
+        self.output.push(header, body, size).map_err(invalid)?;
+        if self.config.tap.is_some() {
+            let body = &body.map_or(Ok(Vec::new()), Item::encode).map_err(invalid)?;
+            self.tap(Direction::Sent, Frame { header, body });
         }
-        let body = &self.output[self.output.len() - size..];
-        self.tap(Direction::Sent, Frame { header, body });
         Ok(())
     }
 
     fn write_control(&mut self, header: Header) {
-        self.reclaim_output();
-        let encoded = header.encode_into(0, &mut self.output);
-        encoded.expect("a frame with no body is never too long");
+        let pushed = self.output.push(header, None, 0);
+        pushed.expect("a frame with no body is never too long");
         self.tap(Direction::Sent, Frame { header, body: &[] });
-    }
-
-    /// Drops what has been written, once that outweighs what must move to take its place.
-    fn reclaim_output(&mut self) {
-        if self.written > 0 && self.written >= self.output().len() {
-            self.output.drain(..std::mem::take(&mut self.written));
-        }
     }
 
     fn tap(&self, direction: Direction, frame: Frame<'_>) {

@@ -11,9 +11,7 @@ use crate::error::{Error, error};
 /// How SECS-I opens a transfer.
 const ENQ: u8 = 5;
 
-/// What a buffer keeps of its memory once the link has been quiet for a while. Giving it back after
-/// every large frame would halve their rate.
-const KEPT_CAPACITY: usize = 256 << 10;
+/// The silence after which a large output buffer is given back.
 const TRIM_AFTER: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
@@ -48,13 +46,7 @@ impl<T> Machine<T> {
                     self.config.t3
                 )),
                 Due::Linktest => _ = self.open_control(SessionType::LinktestReq, now),
-                Due::Trim => {
-                    for buffer in [&mut self.partial, &mut self.output] {
-                        if is_oversized(buffer) {
-                            *buffer = Vec::new();
-                        }
-                    }
-                }
+                Due::Trim => self.output.trim(),
             }
         }
     }
@@ -90,7 +82,7 @@ impl<T> Machine<T> {
         if let Some(last_written) = self.last_written {
             consider(last_written + config.t3, Due::Drain);
         }
-        if is_oversized(&self.partial) || is_oversized(&self.output) {
+        if self.output.is_oversized() {
             consider(self.last_received + TRIM_AFTER, Due::Trim);
         }
         if !self.paused {
@@ -187,8 +179,4 @@ impl<T> Machine<T> {
             }
         }
     }
-}
-
-fn is_oversized(buffer: &Vec<u8>) -> bool {
-    buffer.is_empty() && buffer.capacity() > KEPT_CAPACITY
 }

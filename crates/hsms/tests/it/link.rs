@@ -181,3 +181,24 @@ fn the_end_of_the_runtime_fails_open_requests() {
     drop(runtime);
     assert_eq!(tool.wait(reply).unwrap_err().kind(), ErrorKind::Closed);
 }
+
+/// With no link tests, nothing but the request itself can set the driver's timer.
+#[test]
+fn t3_runs_for_a_request_that_was_written_at_once() {
+    let tool = Link::listen(ANY_PORT, tool_config()).unwrap();
+    let t3 = std::time::Duration::from_millis(50);
+    let host = Link::connect(
+        tool.local_address().unwrap(),
+        Config {
+            t3,
+            ..host_config()
+        },
+    )
+    .unwrap();
+    for _ in 0..2 {
+        let request = sml("S1F1 W");
+        let reply = host.inner().request(&request);
+        let ended = host.wait(async { tokio::time::timeout(PATIENCE / 2, reply).await });
+        assert_says(&ended.unwrap().unwrap_err(), &["T3 ran out"]);
+    }
+}

@@ -395,6 +395,7 @@ fn damaged_streams_end_each_request_once_however_they_are_cut() {
         control(SelectReq, 7),
     ]
     .concat();
+    let mut streams: Vec<_> = cut_and_flipped(&clean).collect();
     for _ in 0..rounds {
         let mut stream = clean.clone();
         for _ in 0..random.usize(1..4) {
@@ -405,6 +406,9 @@ fn damaged_streams_end_each_request_once_however_they_are_cut() {
                 random.u8(..12)
             };
         }
+        streams.push(stream);
+    }
+    for stream in streams {
         let outcome = |cut: usize| {
             let mut side = Simulated::selected(Config {
                 max_frame: 60,
@@ -419,8 +423,44 @@ fn damaged_streams_end_each_request_once_however_they_are_cut() {
             });
             (ended.collect::<Vec<_>>(), side.written())
         };
-        let whole = outcome(stream.len());
+        let whole = outcome(usize::MAX);
         assert_eq!(whole.0.len(), 3);
         assert_eq!(whole, outcome(random.usize(1..40)));
+    }
+}
+
+#[test]
+fn large_leaves_pass_whole_however_they_are_cut() {
+    use tercet_secs::{LARGE, list};
+    let leaf = |length| Item::binary((0..length).map(|n| (n % 251) as u8).collect::<Vec<_>>());
+    // One leaf that is shared on both sides, two that are only sent so, and small frames between.
+    let bodies = [
+        list![],
+        list!["R", leaf(LARGE), 7],
+        list![],
+        list![leaf(LARGE), leaf(LARGE + 1)],
+        list![],
+    ];
+    for cut in [13, 4099, LARGE + 40, usize::MAX] {
+        let [mut sender, mut receiver] = [(); 2].map(|()| Simulated::selected(Config::host()));
+        let mut pass = |sender: &mut Simulated| {
+            let count = sender.machine.output().len().min(cut);
+            receiver.receive(&sender.machine.output()[..count]);
+            sender.machine.advance(count, sender.now);
+            count > 0
+        };
+        for body in &bodies {
+            sender
+                .machine
+                .send(&Message::new(7, 3, body.clone()))
+                .unwrap();
+            pass(&mut sender);
+        }
+        while pass(&mut sender) {}
+        let received = receiver
+            .primaries()
+            .into_iter()
+            .filter_map(|message| message.body);
+        assert!(received.eq(bodies.clone()), "{cut}");
     }
 }

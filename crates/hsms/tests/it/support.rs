@@ -45,6 +45,17 @@ pub fn control(kind: SessionType, system_bytes: u32) -> Vec<u8> {
     frame(Header::control(kind, system_bytes), &[])
 }
 
+/// Every start of `input`, and `input` with each one of its bits flipped.
+pub fn cut_and_flipped(input: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let flipped = |bit: usize| {
+        let mut copy = input.to_vec();
+        copy[bit / 8] ^= 1 << (bit % 8);
+        copy
+    };
+    let cuts = (0..input.len()).map(|at| input[..at].to_vec());
+    cuts.chain((0..8 * input.len()).map(flipped))
+}
+
 #[track_caller]
 pub fn assert_says(error: &impl ToString, words: &[&str]) {
     let text = error.to_string();
@@ -99,8 +110,11 @@ impl Simulated {
     }
 
     pub fn written(&mut self) -> Vec<u8> {
-        let output = self.machine.output().to_vec();
-        self.machine.advance(output.len(), self.now);
+        let mut output = Vec::new();
+        while let piece @ [_, ..] = self.machine.output() {
+            output.extend_from_slice(piece);
+            self.machine.advance(piece.len(), self.now);
+        }
         output
     }
 
