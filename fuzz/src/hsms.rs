@@ -73,7 +73,7 @@ pub fn capture_or_log(file: &[u8]) {
         writer.sml(&event, &mut text);
         writer.line(&event, &mut text);
         assert!(!text.contains(&0x1B), "a file must not steer the terminal");
-        serde_json::to_writer(&mut text, &writer.json(&event)).unwrap();
+        writer.json(&event, &mut text);
         String::from_utf8(text).unwrap();
     }
 }

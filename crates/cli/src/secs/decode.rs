@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use tercet_hsms::trace::tcp_payload;
 use tercet_secs::hex::{self, Dump};
-use tercet_secs::{Error, ErrorKind, Frame, Item, ItemRef, explain, explain_frame};
+use tercet_secs::{Error, ErrorKind, Frame, Item, ItemRef, explain, explain_frame, json};
 
 use super::input::{self, Paths, Site};
 use super::show::Show;
@@ -174,7 +174,7 @@ impl Decoder<'_> {
                 bail!("{error}; if they are further items, add --many");
             }
             if self.arguments.json {
-                serde_json::to_writer(&mut self.text, &item)?;
+                json::write_item(&item, &mut self.text);
             } else if !self.arguments.explain {
                 self.show.style.write_item(&item, &[], &mut self.text);
             }

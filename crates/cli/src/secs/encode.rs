@@ -1,7 +1,7 @@
 //! `tercet secs encode`.
 
 use std::collections::{HashMap, VecDeque};
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 
 use anyhow::{Context, Result, bail, ensure};
 use tercet_secs::json::Record;
@@ -60,7 +60,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         arguments.hex || !onto_terminal,
         "raw bytes would garble the terminal: add --hex, or -o FILE"
     );
-    let mut output = arguments.paths.create()?;
+    let output = arguments.paths.create()?;
     let counts = if arguments.strict {
         Counts::Strict
     } else {
@@ -80,16 +80,12 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         encode(arguments, record, &mut numbering, &mut bytes)
             .with_context(|| format!("entry {count}"))?;
         if arguments.hex {
-            let digits = hex::digits(&bytes[start..]);
-            bytes.truncate(start);
-            writeln!(bytes, "{digits}")?;
+            hex::push_digits(&bytes.split_off(start), &mut bytes);
+            bytes.push(b'\n');
         }
         Ok(())
     })?;
-    output
-        .write_all(&bytes)
-        .with_context(|| output.name().to_owned())?;
-    output.finish()?;
+    output.finish_with(bytes)?;
     Ok(Outcome::Done)
 }
 

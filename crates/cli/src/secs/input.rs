@@ -1,7 +1,7 @@
 //! Reading SML, JSON and catalogue files.
 
-use std::borrow::Cow;
 use std::io::Read;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -42,19 +42,31 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn catalog(&self) -> Result<Cow<'static, Catalog>> {
+    pub fn catalog(&self) -> Result<SiteCatalog> {
         load_catalog(&self.catalogs)
     }
 }
 
-pub fn load_catalog(paths: &[PathBuf]) -> Result<Cow<'static, Catalog>> {
-    let mut catalog = Cow::Borrowed(Catalog::standard());
+/// A site's catalogue, or else the standard one, which is not parsed until a message needs it.
+pub struct SiteCatalog(Option<Catalog>);
+
+impl Deref for SiteCatalog {
+    type Target = Catalog;
+
+    fn deref(&self) -> &Catalog {
+        self.0.as_ref().unwrap_or_else(|| Catalog::standard())
+    }
+}
+
+pub fn load_catalog(paths: &[PathBuf]) -> Result<SiteCatalog> {
+    let mut own = None;
     for path in paths {
         let name = || files::input_name(path);
         let text = String::from_utf8(read_text(path)?).with_context(name)?;
-        catalog.to_mut().load(&text).with_context(name)?;
+        let catalog = own.get_or_insert_with(|| Catalog::standard().clone());
+        catalog.load(&text).with_context(name)?;
     }
-    Ok(catalog)
+    Ok(SiteCatalog(own))
 }
 
 pub fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
@@ -64,6 +76,9 @@ pub fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
 
 pub fn read_text(path: &Path) -> Result<Vec<u8>> {
     let mut text = Vec::new();
+    let size = std::fs::metadata(path).map_or(0, |file| file.len());
+    text.try_reserve_exact(size.try_into()?)
+        .with_context(|| files::input_name(path))?;
     tercet_files::text(files::open(path)?)
         .read_to_end(&mut text)
         .with_context(|| files::input_name(path))?;
@@ -80,8 +95,13 @@ pub fn sml_options(counts: Counts, encoding: Option<&'static Encoding>) -> Optio
     }
 }
 
+/// An array of documents counts too, so that its error is about JSON.
 pub fn is_json(text: &[u8]) -> bool {
-    text.trim_ascii_start().starts_with(b"{")
+    let text = text.trim_ascii_start();
+    text.strip_prefix(b"[")
+        .unwrap_or(text)
+        .trim_ascii_start()
+        .starts_with(b"{")
 }
 
 pub fn warn(name: &str, reader: &Reader<'_>) {

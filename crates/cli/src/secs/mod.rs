@@ -7,6 +7,7 @@ mod encode;
 mod input;
 mod live;
 mod show;
+mod tally;
 mod trace;
 
 use std::num::NonZeroUsize;

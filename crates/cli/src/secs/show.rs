@@ -1,28 +1,19 @@
 //! Frames and messages as SML or JSON, with the catalogue's names.
 
-use std::borrow::Cow;
+use std::fmt::Write as _;
 use std::io::Write;
 
 use anyhow::Result;
 use serde::Serialize;
 use tercet_secs::sml::Style;
-use tercet_secs::{Catalog, Header, Message};
+use tercet_secs::{Header, Message, json};
 
-use super::input::Site;
+use super::input::{Site, SiteCatalog};
 
 pub struct Show {
-    pub catalog: Cow<'static, Catalog>,
+    pub catalog: SiteCatalog,
     pub style: Style,
     pub json: bool,
-}
-
-#[derive(Serialize)]
-struct DataLine<'a> {
-    name: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    device_id: Option<u16>,
-    #[serde(flatten)]
-    message: &'a Message,
 }
 
 #[derive(Serialize)]
@@ -45,7 +36,7 @@ impl Show {
         })
     }
 
-    pub fn name(&self, message: &Message) -> Option<&str> {
+    fn name(&self, message: &Message) -> Option<&str> {
         Some(&self.catalog.get(message.stream, message.function)?.name)
     }
 
@@ -58,18 +49,22 @@ impl Show {
     ) -> Result<()> {
         let name = self.name(message);
         if self.json {
-            serde_json::to_writer(
-                &mut *out,
-                &DataLine {
-                    name,
-                    device_id,
-                    message,
-                },
-            )?;
+            out.extend_from_slice(br#"{"name":"#);
+            serde_json::to_writer(&mut *out, &name)?;
+            if let Some(id) = device_id {
+                out.extend_from_slice(br#","device_id":"#);
+                json::write_integer(id.into(), out);
+            }
+            out.push(b',');
+            json::write_fields(message, out);
+            out.push(b'}');
         } else {
-            let (name, gap) = name.map_or(("", ""), |name| (name, "; "));
-            let device = device_id.map_or(String::new(), |id| format!("device {id}, "));
-            let remark = format!("{name}{gap}{device}system {}", message.system_bytes);
+            let mut remark = String::with_capacity(128);
+            remark.extend(name.into_iter().flat_map(|name| [name, "; "]));
+            if let Some(id) = device_id {
+                write!(remark, "device {id}, ")?;
+            }
+            write!(remark, "system {}", message.system_bytes)?;
             self.style
                 .write_message(message, &remark, &self.catalog.comments(message), out);
         }

@@ -1,18 +1,17 @@
 //! `tercet secs trace`.
 
-use std::collections::BTreeMap;
 use std::io::Write;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use tercet_hsms::trace::{Event, Trace, What, Writer};
+use tercet_hsms::trace::{Event, Trace, Writer};
 use tercet_secs::sml::Style;
-use tercet_secs::{Catalog, Header};
 
 use super::input::{Paths, Site};
-use crate::Outcome;
-use crate::files;
-use crate::terminal::{self, Escaped};
+use super::tally::Tally;
+use crate::{Outcome, files, terminal};
+
+/// The text that is gathered before it is written.
+const BATCH: usize = 128 << 10;
 
 #[derive(clap::Args)]
 #[command(mut_arg("input", |input| input.help("A pcap, a pcapng, or a text log with SML among its lines")))]
@@ -71,17 +70,15 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     }
     let mut trace = Trace::new(input, &catalog).with_context(|| name.clone())?;
     let mut output = arguments.paths.create()?;
-    let mut writer = Writer::new(
-        &catalog,
-        Style {
-            encoding: arguments.site.encoding,
-            ..Style::default()
-        },
-    );
+    let style = Style {
+        encoding: arguments.site.encoding,
+        ..Style::default()
+    };
+    let mut writer = Writer::new(&catalog, style);
     let (mut text, mut tally) = (Vec::new(), Tally::default());
     let ended = loop {
-        let from_pipe = size.is_none() && trace.needs_input();
-        if text.len() > 128 << 10 || from_pipe && !text.is_empty() {
+        let may_wait = size.is_none() && trace.needs_input();
+        if text.len() > BATCH || may_wait && !text.is_empty() {
             output
                 .write_all(&text)
                 .and_then(|()| output.flush())
@@ -95,8 +92,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         };
         tally.add(&event, arguments.summary);
         if arguments.json {
-            serde_json::to_writer(&mut text, &writer.json(&event))?;
-            text.push(b'\n');
+            writer.json(&event, &mut text);
         } else if arguments.brief {
             writer.line(&event, &mut text);
         } else if !arguments.summary {
@@ -107,17 +103,7 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
         tally.table(&catalog, &mut text)?;
     }
     if !arguments.json && tally.events > 0 {
-        let Tally {
-            messages,
-            unanswered,
-            malformed,
-            lost,
-            ..
-        } = tally;
-        writeln!(
-            text,
-            "// {messages} message(s), {unanswered} unanswered, {malformed} malformed, {lost} byte(s) lost"
-        )?;
+        tally.totals(&mut text)?;
     }
     output
         .write_all(&text)
@@ -134,110 +120,4 @@ pub fn run(arguments: &Arguments) -> Result<Outcome> {
     );
     output.finish()?;
     Ok(Outcome::Done)
-}
-
-#[derive(Default)]
-struct Tally {
-    events: u64,
-    messages: u64,
-    unanswered: u64,
-    malformed: u64,
-    lost: u64,
-    /// By stream and function.
-    requests: BTreeMap<(u8, u8), Row>,
-}
-
-#[derive(Default)]
-struct Row {
-    sent: u64,
-    refused: u64,
-    unanswered: u64,
-    timed: u64,
-    total: Duration,
-    longest: Duration,
-}
-
-impl Tally {
-    fn add(&mut self, event: &Event, by_request: bool) {
-        self.events += 1;
-        match event.what {
-            What::Message { .. } => self.messages += 1,
-            What::Unanswered(_) => self.unanswered += 1,
-            What::Malformed { .. } => self.malformed += 1,
-            What::Lost(count) => self.lost += count,
-            _ => {}
-        }
-        let Some(header) = event.header().filter(|_| by_request) else {
-            return;
-        };
-        if let Some(row) = self.row(header) {
-            *if matches!(event.what, What::Unanswered(_)) {
-                &mut row.unanswered
-            } else {
-                &mut row.sent
-            } += 1;
-        }
-        if let Some((answer, row)) = event
-            .answers
-            .and_then(|answer| Some((answer, self.row(answer.request)?)))
-        {
-            row.refused +=
-                u64::from(!header.is_data() || header.function() == 0 || header.stream() == 9);
-            if let Some(latency) = answer.latency {
-                (row.timed, row.total, row.longest) = (
-                    row.timed + 1,
-                    row.total.saturating_add(latency),
-                    row.longest.max(latency),
-                );
-            }
-        }
-    }
-
-    fn row(&mut self, header: Header) -> Option<&mut Row> {
-        let is_primary = header.is_data() && header.function() % 2 == 1;
-        is_primary.then(|| {
-            self.requests
-                .entry((header.stream(), header.function()))
-                .or_default()
-        })
-    }
-
-    fn table(&self, catalog: &Catalog, out: &mut Vec<u8>) -> Result<()> {
-        writeln!(
-            out,
-            "request       sent  refused  unanswered    mean ms     max ms"
-        )?;
-        for (
-            &(stream, function),
-            Row {
-                sent,
-                refused,
-                unanswered,
-                timed,
-                total,
-                longest,
-            },
-        ) in &self.requests
-        {
-            let milliseconds = |time: &Duration, count: u64| match timed {
-                0 => "-".to_owned(),
-                _ => format!("{:.3}", time.as_secs_f64() * 1e3 / count as f64),
-            };
-            let (key, mean, max) = (
-                format!("S{stream}F{function}"),
-                milliseconds(total, *timed),
-                milliseconds(longest, 1),
-            );
-            let name = Escaped(
-                catalog
-                    .get(stream, function)
-                    .map_or("", |known| &known.name),
-            );
-            writeln!(
-                out,
-                "{key:8} {sent:9} {refused:8} {unanswered:11} {mean:>10} {max:>10}  {name}"
-            )?;
-        }
-        Ok(())
-    }
 }

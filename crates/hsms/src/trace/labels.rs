@@ -55,21 +55,26 @@ impl Labels {
         &'a self,
         message: &'a Message,
     ) -> impl Iterator<Item = (Option<&'a Item>, &'a Variable, &'a Item)> {
-        let lists = self.lists.iter().filter_map(|list| {
+        self.lists(message).flat_map(|(report, variables, values)| {
+            let pairs = variables.iter().zip(values);
+            pairs.map(move |(variable, value)| (report, variable, value))
+        })
+    }
+
+    /// As [`Labels::values`], a list at a time.
+    pub(super) fn lists<'a>(
+        &'a self,
+        message: &'a Message,
+    ) -> impl Iterator<Item = (Option<&'a Item>, &'a [Variable], &'a [Item])> {
+        self.lists.iter().filter_map(|list| {
             let body = message.body.as_ref()?;
             let (report, values) = match list.at {
                 Where::Body => (None, body),
                 Where::Samples => (None, body.get(3)?),
                 Where::Report(index) => (body.at(&[2, index, 0]), body.at(&[2, index, 1])?),
             };
-            Some(
-                list.variables
-                    .iter()
-                    .zip(values.as_list()?)
-                    .map(move |(variable, value)| (report, variable, value)),
-            )
-        });
-        lists.flatten()
+            Some((report, &*list.variables, values.as_list()?))
+        })
     }
 }
 

@@ -122,9 +122,10 @@ impl<'a> Log<'a> {
             return Ok(true);
         }
         if !self.next_line()? {
-            let was_open = self.record.is_some();
+            // A terminal would wait again after its end.
+            *self.input.get_mut() = Box::new(io::empty());
             self.end_record();
-            return Ok(was_open);
+            return Ok(!self.ended.is_empty());
         }
         if let Some(header) = header_in(&self.line) {
             let mut context = Context::read(&self.line[..header.start], &self.line[header.end..]);

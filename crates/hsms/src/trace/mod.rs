@@ -26,8 +26,10 @@ mod log;
 mod log_context;
 mod log_numbering;
 mod tcp;
+mod text;
 mod time;
 mod write;
+mod write_json;
 
 use std::io::{self, Read};
 

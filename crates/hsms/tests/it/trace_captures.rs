@@ -336,24 +336,50 @@ fn a_file_cut_short_gives_what_it_has_and_says_so() {
     }
 }
 
-/// `TERCET_FUZZ=100` runs longer.
-#[test]
-fn damage_never_panics() {
-    let sample = |name| {
-        std::fs::read(format!(
-            "{}/../../samples/secs/{name}",
-            env!("CARGO_MANIFEST_DIR")
-        ))
-        .unwrap()
-    };
-    let files = [
+fn sound_files() -> [Vec<u8>; 4] {
+    let samples = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../samples/secs");
+    let sample = |name| std::fs::read(samples.join(name)).unwrap();
+    [
         pcap(&session()),
         pcapng(&session()),
         sample("etcher.pcap"),
         sample("host.log"),
-    ];
-    let (mut rng, mut text) = (Rng::with_seed(2), Vec::new());
+    ]
+}
+
+/// Whatever the file holds, what is written of it is SML, and JSON.
+fn check_output(file: &[u8]) {
+    let Ok(trace) = Trace::new(file, Catalog::standard()) else {
+        return;
+    };
     let mut writer = Writer::new(Catalog::standard(), Style::default());
+    let (mut text, mut line) = (Vec::new(), Vec::new());
+    for event in trace.flatten() {
+        writer.sml(&event, &mut text);
+        line.clear();
+        writer.json(&event, &mut line);
+        serde_json::from_slice::<serde::de::IgnoredAny>(&line).unwrap();
+    }
+    text.extend(b"S1F1.");
+    let mut entries = Reader::new(&text, &Options::default());
+    assert!(
+        entries.all(|entry| entry.is_ok()),
+        "{}",
+        text.escape_ascii()
+    );
+}
+
+#[test]
+fn files_cut_and_flipped_at_every_place() {
+    for file in sound_files() {
+        crate::support::cut_and_flipped(&file).for_each(|file| check_output(&file));
+    }
+}
+
+/// `TERCET_FUZZ=100` runs longer.
+#[test]
+fn damage_never_panics() {
+    let (files, mut rng) = (sound_files(), Rng::with_seed(2));
     for round in 0..8000 * std::env::var("TERCET_FUZZ").map_or(1, |factor| factor.parse().unwrap())
     {
         let mut file: Vec<u8> = files[round % 4].clone();
@@ -366,19 +392,7 @@ fn damage_never_panics() {
                 _ => file[at] ^= 1 << rng.u8(..8),
             }
         }
-        let Ok(trace) = Trace::new(&file[..], Catalog::standard()) else {
-            continue;
-        };
-        text.clear();
-        trace
-            .flatten()
-            .for_each(|event| writer.sml(&event, &mut text));
-        text.extend(b"S1F1.");
-        assert!(
-            Reader::new(&text, &Options::default()).all(|entry| entry.is_ok()),
-            "{}",
-            String::from_utf8_lossy(&text)
-        );
+        check_output(&file);
     }
 }
 

@@ -238,3 +238,9 @@ fn a_sites_catalogue_adds_and_overrides() {
         "{entry}"
     );
 }
+
+#[test]
+fn an_array_of_documents_is_named_as_the_fault() {
+    let ran = Scratch::new().pipe(&["secs", "encode", "--hex"], "[\n  {\"U1\": [1]}\n]");
+    ran.refuses(&["no array around them"]);
+}
