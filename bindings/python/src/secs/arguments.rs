@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use pyo3::exceptions::{PyLookupError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyMemoryView, PyString};
+use pyo3::types::{PyByteArray, PyBytes, PyMemoryView, PyString};
 use tercet_secs::sml::{self, Counts, Options, Reader};
 use tercet_secs::{Encoding, Format};
 
@@ -26,6 +26,9 @@ pub fn sized<T: Send>(py: Python<'_>, size: usize, work: impl FnOnce() -> T + Se
 pub fn buffer<'a>(data: &'a Bound<'_, PyAny>) -> PyResult<Cow<'a, [u8]>> {
     if let Ok(bytes) = data.cast::<PyBytes>() {
         return Ok(bytes.as_bytes().into());
+    }
+    if let Ok(bytes) = data.cast::<PyByteArray>() {
+        return Ok(bytes.to_vec().into());
     }
     let copy = PyMemoryView::from(data)?.call_method0("tobytes")?;
     Ok(copy.cast::<PyBytes>()?.as_bytes().to_vec().into())

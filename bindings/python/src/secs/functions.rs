@@ -9,9 +9,9 @@ use tercet_secs::{Content, Format, Item};
 use super::arguments::{self, sized};
 use super::errors::{text_error, wire_error};
 use super::from_python::Converter;
-use super::item::{self, PyItem};
+use super::item::PyItem;
 use super::message::PyMessage;
-use super::to_python;
+use super::{to_bytes, to_python};
 
 /// The bytes of an `Item`, or of any value that `Item` takes.
 #[pyfunction]
@@ -22,8 +22,8 @@ fn encode<'py>(
     encoding: Option<&str>,
 ) -> PyResult<Bound<'py, PyBytes>> {
     match value.cast_exact::<PyItem>() {
-        Ok(built) => item::encode(value.py(), built.get().item()),
-        Err(_) => item::encode(
+        Ok(built) => to_bytes::encode(value.py(), built.get().item()),
+        Err(_) => to_bytes::encode(
             value.py(),
             &Converter::new(int_format, encoding)?.item(value)?,
         ),

@@ -10,9 +10,9 @@ use tercet_secs::sml::{Counts, Style};
 use tercet_secs::{Item, Message};
 
 use super::arguments::{self, sized};
-use super::errors::{text_error, wire_error};
+use super::errors::text_error;
 use super::from_python::Converter;
-use super::to_python;
+use super::{to_bytes, to_python};
 
 /// An immutable SECS-II value: a list of items, text, bytes or an array of numbers.
 ///
@@ -85,13 +85,6 @@ impl Hash for PyItem {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.item().hash(state);
     }
-}
-
-pub fn encode<'py>(py: Python<'py>, item: &Item) -> PyResult<Bound<'py, PyBytes>> {
-    let bytes = sized(py, item.encoded_len().map_err(wire_error)?, || {
-        item.encode()
-    });
-    Ok(PyBytes::new(py, &bytes.map_err(wire_error)?))
 }
 
 /// Cuts one line of SML down to what suits a `repr`.
@@ -173,7 +166,7 @@ impl PyItem {
 
     /// The item's bytes.
     fn encode<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        encode(py, self.item())
+        to_bytes::encode(py, self.item())
     }
 
     /// Classic SML. With `encoding`, 8-bit A items are shown as text and not as hex bytes.

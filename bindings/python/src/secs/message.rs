@@ -13,7 +13,7 @@ use super::catalog::PyCatalog;
 use super::errors::{text_error, wire_error};
 use super::from_python::Converter;
 use super::item::{PyItem, abridged};
-use super::to_python;
+use super::{to_bytes, to_python};
 
 /// An immutable SECS-II message. `str(message)` is SML.
 ///
@@ -189,12 +189,16 @@ impl PyMessage {
     /// The whole HSMS frame.
     #[pyo3(signature = (device_id=0))]
     fn to_frame<'py>(&self, py: Python<'py>, device_id: i64) -> PyResult<Bound<'py, PyBytes>> {
-        let (device_id, mut frame) = (within("device_id", device_id, u16::MAX.into())?, Vec::new());
-        sized(py, self.size(), || {
-            self.0.encode_frame_into(device_id, &mut frame)
-        })
-        .map_err(wire_error)?;
-        Ok(PyBytes::new(py, &frame))
+        let header = self
+            .0
+            .header(within("device_id", device_id, u16::MAX.into())?);
+        let size = self.0.body.as_ref().map_or(Ok(0), Item::encoded_len);
+        let mut prefix = Vec::new();
+        (header.and_then(|header| header.encode_into(size?, &mut prefix))).map_err(wire_error)?;
+        match &self.0.body {
+            Some(body) => to_bytes::encode_after(py, prefix, body),
+            None => Ok(PyBytes::new(py, &prefix)),
+        }
     }
 
     /// Classic SML. With a `catalog`, the names of the message and its items appear as comments.

@@ -8,6 +8,7 @@ mod functions;
 mod item;
 pub mod link;
 mod message;
+mod to_bytes;
 mod to_python;
 mod trace;
 

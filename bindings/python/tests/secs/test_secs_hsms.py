@@ -279,3 +279,17 @@ def test_both_forms_have_the_same_methods(name):
         }
 
     assert methods(hsms) == methods(aio)
+
+
+def test_the_deepest_value_is_refused_wherever_lists_would_enclose_it(pair):
+    host, _ = pair
+    deepest = secs.decode(b"\x01\x01" * 255 + b"\x01\x00")
+    for enclose in [
+        lambda: secs.L(deepest),
+        lambda: host.set_constants(Limit=deepest),
+        lambda: host.command("START", LotID=deepest),
+        lambda: host.put_recipe("R", deepest),
+    ]:
+        with pytest.raises(ValueError, match="deep"):
+            enclose()
+    assert host.request(secs.Message(2, 25, deepest)).body == deepest

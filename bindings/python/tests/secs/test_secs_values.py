@@ -152,3 +152,12 @@ def test_the_catalogue(repository):
 def test_public_files_parse(shared):
     files = (shared / "secs/public").rglob("*.sml")
     assert sum(len(secs.parse_sml(path.read_bytes())) for path in files) == 227
+
+
+def test_large_leaves_are_encoded_in_their_places():
+    body = bytes(range(251)) * 1200
+    leaf = b"\x23" + len(body).to_bytes(3, "big") + body
+    wire = b"\x01\x03" + leaf + b"\x41\x01R" + leaf
+    assert secs.encode([body, "R", bytearray(body)]) == wire
+    frame = secs.Message(7, 3, secs.decode(wire)).to_frame()
+    assert frame == (len(wire) + 10).to_bytes(4, "big") + b"\0\0\x07\x03" + bytes(6) + wire
