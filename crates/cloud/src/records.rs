@@ -1,5 +1,7 @@
 //! Points as packed records, and the transposition to and from columns.
 
+use fearless_simd::{Level, dispatch, prelude::*, u32x4};
+
 use crate::{Error, Points, Result, Run, Schema};
 
 /// Records are transposed in blocks that stay in the first-level cache.
@@ -78,7 +80,7 @@ fn record_size(points: &Points) -> usize {
 }
 
 fn block_len(record_size: usize) -> usize {
-    (BLOCK_BYTES / record_size).max(32)
+    (BLOCK_BYTES / record_size).max(1).next_multiple_of(16)
 }
 
 /// Fills `records` with the points from `first` on.
@@ -254,9 +256,19 @@ fn assemble(points: &Points, first: usize, block: &mut [u8], wanted: impl Fn(usi
         }
     }
     let (size, mut offset) = (record_size(points), 0);
-    for (index, values) in points.iter().enumerate() {
+    let columns = Vec::from_iter(points.iter().map(|values| {
         let width = values.kind().size();
-        let column = &values.as_bytes()[first * width..];
+        (width, &values.as_bytes()[first * width..])
+    }));
+    let mut index = 0;
+    while let Some(&(width, column)) = columns.get(index) {
+        if let [(4, a), (4, b), (4, c), (4, d), ..] = columns[index..]
+            && block.len().is_multiple_of(4 * size)
+        {
+            dispatch!(Level::baseline(), simd => put_four(simd, [a, b, c, d], block, size, offset));
+            (index, offset) = (index + 4, offset + 16);
+            continue;
+        }
         match width {
             _ if !wanted(index) => {}
             1 => put::<1>(column, block, size, offset),
@@ -264,7 +276,32 @@ fn assemble(points: &Points, first: usize, block: &mut [u8], wanted: impl Fn(usi
             4 => put::<4>(column, block, size, offset),
             _ => put::<8>(column, block, size, offset),
         }
-        offset += width;
+        (index, offset) = (index + 1, offset + width);
+    }
+}
+
+/// Writes four neighbouring columns of four bytes with one store for each record.
+#[inline(always)]
+fn put_four<S: Simd>(
+    simd: S,
+    [a, b, c, d]: [&[u8]; 4],
+    block: &mut [u8],
+    size: usize,
+    offset: usize,
+) {
+    assert!(offset < size && 16 <= size - offset);
+    let [a, b, c, d] = [a, b, c, d].map(|column| column.as_chunks::<16>().0);
+    let load = |bytes: &[u8; 16]| u32x4::load_array(simd, bytemuck::cast(*bytes));
+    for (records, ((a, b), (c, d))) in block
+        .chunks_exact_mut(4 * size)
+        .zip(a.iter().zip(b).zip(c.iter().zip(d)))
+    {
+        let ((e, f), (g, h)) = (load(a).interleave(load(c)), load(b).interleave(load(d)));
+        let ((i, j), (k, l)) = (e.interleave(g), f.interleave(h));
+        for (row, fields) in [i, j, k, l].into_iter().enumerate() {
+            records[row * size + offset..][..16]
+                .copy_from_slice(bytemuck::bytes_of(&fields.to_array()));
+        }
     }
 }
 

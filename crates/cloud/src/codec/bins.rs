@@ -8,7 +8,7 @@ use std::{collections::BinaryHeap, ops::Range};
 use fearless_simd::Level;
 
 use super::{
-    bits::{BitReader, BitWriter, bit_length, ensure, list_bits, unzigzag, zigzag},
+    bits::{BitReader, BitWriter, PEEK_BITS, bit_length, ensure, list_bits, unzigzag, zigzag},
     simd::vectorised,
 };
 use crate::Result;
@@ -254,11 +254,12 @@ impl Table {
     #[inline(always)]
     fn unpack(&self, index_bits: u32, indices: &[u8], input: &mut BitReader, numbers: &mut [u64]) {
         let (mut indices, mut offsets) = (BitReader::new(indices), input.clone());
+        let is_narrow = self.0.iter().all(|bin| bin.width <= PEEK_BITS);
         let (groups, rest) = numbers.as_chunks_mut::<GROUP>();
         for group in groups {
-            self.unpack_group(index_bits, &mut indices, &mut offsets, group);
+            self.unpack_group(index_bits, is_narrow, &mut indices, &mut offsets, group);
         }
-        self.unpack_group(index_bits, &mut indices, &mut offsets, rest);
+        self.unpack_group(index_bits, is_narrow, &mut indices, &mut offsets, rest);
         *input = offsets;
     }
 
@@ -266,15 +267,31 @@ impl Table {
     fn unpack_group(
         &self,
         index_bits: u32,
+        is_narrow: bool,
         indices: &mut BitReader,
         offsets: &mut BitReader,
         group: &mut [u64],
     ) {
         let mut word = indices.long_bits(GROUP as u32 * index_bits);
-        for number in group {
+        let mut next_bin = || {
             let bin = self.get(word & ((1 << index_bits) - 1));
             word >>= index_bits;
-            *number = bin.start | offsets.long_bits(bin.width);
+            bin
+        };
+        match offsets.window().filter(|_| is_narrow) {
+            Some(mut window) => {
+                for number in group {
+                    let bin = next_bin();
+                    *number = bin.start | window.bits(bin.width);
+                }
+                offsets.skip(window);
+            }
+            None => {
+                for number in group {
+                    let bin = next_bin();
+                    *number = bin.start | offsets.long_bits(bin.width);
+                }
+            }
         }
     }
 }

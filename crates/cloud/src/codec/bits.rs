@@ -6,7 +6,7 @@ use super::simd::vectorised;
 use crate::{Error, Result};
 
 /// How many bits one load of eight bytes is sure to give.
-const PEEK_BITS: u32 = 57;
+pub(super) const PEEK_BITS: u32 = 57;
 
 /// Maps 0, -1, 1, -2, … to 0, 1, 2, 3, ….
 #[inline(always)]
@@ -352,6 +352,21 @@ impl<'a> BitReader<'a> {
         *self = reader;
     }
 
+    /// The next bytes, unless the end is near.
+    #[inline(always)]
+    pub(super) fn window(&self) -> Option<Window<'a>> {
+        Some(Window {
+            bytes: self.rest().first_chunk()?,
+            position: self.position as u32 % 8,
+        })
+    }
+
+    /// Moves past what was read from `window`.
+    #[inline(always)]
+    pub(super) fn skip(&mut self, window: Window) {
+        self.position = self.position / 8 * 8 + u64::from(window.position);
+    }
+
     /// Skips to a whole byte and takes `count` bytes.
     pub(super) fn bytes(&mut self, count: usize) -> Result<&'a [u8]> {
         self.position = self.position.next_multiple_of(8);
@@ -364,6 +379,23 @@ impl<'a> BitReader<'a> {
     pub(super) fn finish(&self) -> Result<()> {
         let ends = self.position.div_ceil(8) == self.bytes.len() as u64;
         ensure(ends, "a stream's length does not match its contents")
+    }
+}
+
+/// Reads up to eight fields of up to [`PEEK_BITS`] each, with no check for each.
+pub(super) struct Window<'a> {
+    bytes: &'a [u8; 64 + 8],
+    position: u32,
+}
+
+impl Window<'_> {
+    #[inline(always)]
+    pub(super) fn bits(&mut self, count: u32) -> u64 {
+        let word: u64 =
+            bytemuck::pod_read_unaligned(&self.bytes[self.position as usize / 8 % 64..][..8]);
+        let value = word >> (self.position % 8) & !(u64::MAX << count);
+        self.position += count;
+        value
     }
 }
 

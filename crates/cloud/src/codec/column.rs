@@ -8,6 +8,7 @@ use super::{
     census::Census,
     decimal::Decimal,
     hints::Hints,
+    lanes::{LANES, Shape},
     magnitudes::Magnitudes,
     numbers::{bounds, take_out_step},
     search::{Candidates, Choice},
@@ -39,10 +40,10 @@ const MAX_LABELS: usize = ALPHABET / 2;
 const LARGE_STEP_BITS: f32 = 10.0;
 /// Below this many bits a value, bins waste too large a share of them.
 const NOISY_BITS: f32 = 16.0;
-/// The bits a value that a model must save over bins, for its time.
+/// The bits a value that a model must save over bins for its time, with every lane in use.
 const BINS_ADVANTAGE: f32 = 0.25;
 /// A few bins are tried first, and more may save this many bits a value over them.
-const ROUGH_BINS: (u32, f32) = (2, 2.5);
+const ROUGH_BINS: (u32, f32) = (2, 2.25);
 
 pub(super) struct ColumnWriter {
     pub(super) sequences: SequenceWriter,
@@ -177,11 +178,12 @@ impl ColumnWriter {
     fn bins_beat(&mut self, bits: f32, multiples: &[u64], base: u64, greatest: u64) -> bool {
         let (len, (rough_bits, slack)) = (multiples.len() as f32, ROUGH_BINS);
         let index_bits = BinsWriter::index_bits_for(multiples.len());
+        let advantage = BINS_ADVANTAGE * (LANES / Shape::of(multiples.len()).lanes) as f32;
         let mut plan = |index_bits| self.bins.plan(multiples, base, greatest, index_bits);
         bits > NOISY_BITS * len
             && index_bits > rough_bits
-            && plan(rough_bits) < bits + slack * len
-            && plan(index_bits) < bits + BINS_ADVANTAGE * len
+            && plan(rough_bits) < bits + (advantage + slack) * len
+            && plan(index_bits) < bits + advantage * len
     }
 
     /// Picks the smallest form for `multiples`, from 0 to `greatest`, and leaves its sequence as the best.
