@@ -15,12 +15,13 @@ mod precision;
 mod query;
 mod read;
 mod records;
+mod region;
 mod schema;
 mod unpack;
 mod values;
 mod write;
 
-pub use container::chunk::Blob;
+pub use container::blob::Blob;
 pub use container::header::MAGIC;
 pub use container::index::{ChunkInfo, Summary};
 pub use container::profile::Profile;
@@ -29,12 +30,13 @@ pub use extent::{Bounds, Interval};
 pub use level::hold_simd;
 pub use points::Points;
 pub use positions::Run;
-pub use query::{Query, Region};
+pub use query::Query;
 pub use read::{
     Blocks, Damage, Decode, Event, IndexedReader, Losses, RangeSource, ReadOptions, Reader,
     Records, Salvage, Target, decode,
 };
 pub use records::Batch;
+pub use region::Region;
 pub use schema::{BitField, Column, Coordinates, Curve, Origin, Role, Scaling, Schema};
 pub use values::{Scalar, Type, Values};
 pub use write::{WriteOptions, Writer, encode};

@@ -8,7 +8,8 @@ use std::{collections::BinaryHeap, ops::Range};
 use fearless_simd::Level;
 
 use super::{
-    bits::{BitReader, BitWriter, PEEK_BITS, bit_length, ensure, list_bits, unzigzag, zigzag},
+    bits::{BitReader, BitWriter, PEEK_BITS, bit_length, ensure, unzigzag, zigzag},
+    lists::list_bits,
     simd::vectorised,
 };
 use crate::Result;

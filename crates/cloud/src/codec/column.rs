@@ -4,11 +4,12 @@ use fearless_simd::Level;
 
 use super::{
     bins::{BinsWriter, read_bins},
-    bits::{BitReader, bit_length, ensure, list_bits, unzigzag, zigzag},
+    bits::{BitReader, bit_length, ensure, unzigzag, zigzag},
     census::Census,
     decimal::Decimal,
     hints::Hints,
     lanes::{LANES, Shape},
+    lists::list_bits,
     magnitudes::Magnitudes,
     numbers::{bounds, take_out_step},
     search::{Candidates, Choice},

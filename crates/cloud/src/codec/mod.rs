@@ -18,6 +18,7 @@ mod geometry;
 mod hints;
 mod histogram;
 mod lanes;
+mod lists;
 mod magnitudes;
 mod numbers;
 mod order;

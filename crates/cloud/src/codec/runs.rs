@@ -3,7 +3,8 @@
 use fearless_simd::Level;
 
 use super::{
-    bits::{BitReader, BitWriter, ensure, estimate_list, unzigzag},
+    bits::{BitReader, BitWriter, ensure, unzigzag},
+    lists::estimate_list,
     simd::vectorised,
 };
 use crate::Result;

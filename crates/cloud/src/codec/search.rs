@@ -5,9 +5,9 @@ use std::ops::Range;
 use fearless_simd::{dispatch, f32x16, prelude::*};
 
 use super::{
-    bits::estimate_list,
     histogram::BITS_PER_ENTRY,
     lanes::{LANES, Row, Shape},
+    lists::estimate_list,
     predict::{Predictor, TO_RESIDUALS},
     runs::Runs,
     sequence::{Method, Model, SequenceWriter},

@@ -5,8 +5,9 @@
 //! for irregular steps it is a lone zero.
 
 use super::{
-    bits::{BitReader, bit_length, ensure, list_bits, unzigzag, zigzag},
+    bits::{BitReader, bit_length, ensure, unzigzag, zigzag},
     census::Census,
+    lists::list_bits,
     predict::Predictor,
     search::{Candidates, Nature},
     sequence::{Method, SequenceReader, SequenceWriter},

@@ -5,8 +5,9 @@
 
 use std::ops::Range;
 
+use super::blob::Blob;
 use super::bytes::Put;
-use super::chunk::{Blob, ChunkHeader, Kind, Place, PointChunk};
+use super::chunk::{ChunkHeader, Kind, Place, PointChunk};
 use super::header::bit_depth;
 use super::profile::Profile;
 use crate::extent::Extent;

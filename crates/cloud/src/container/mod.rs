@@ -1,5 +1,6 @@
 //! The bytes of a `.sec` file around the chunks' compressed points.
 
+pub(crate) mod blob;
 pub(crate) mod bytes;
 pub(crate) mod chunk;
 pub(crate) mod end;

@@ -2,6 +2,7 @@
 
 mod indexed;
 mod range;
+mod request;
 mod salvage;
 mod scan;
 mod sequential;

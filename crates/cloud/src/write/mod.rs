@@ -5,8 +5,9 @@ mod window;
 use std::io::{self, Seek, SeekFrom, Write};
 
 use self::window::{Scratch, Window, WindowEncoder};
+use crate::container::blob::{MAX_BLOB_NAME, MAX_BLOB_PIECE};
 use crate::container::bytes::Put;
-use crate::container::chunk::{ChunkHeader, HEAD_BYTES, Kind, MAX_BLOB_NAME, MAX_BLOB_PIECE};
+use crate::container::chunk::{ChunkHeader, HEAD_BYTES, Kind};
 use crate::container::end::End;
 use crate::container::header::Header;
 use crate::container::index::Tally;

@@ -4,12 +4,17 @@
 //! line is then cut in few places, and needs one key for many points. The chunks are what sorting
 //! the stretches by key would give, but only the cells on a border between chunks are sorted.
 
+mod deal;
+mod stretches;
+
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
+use self::deal::deal;
+use self::stretches::{Cutter, Stretch};
 use crate::{
-    Curve, Result, Run, Scalar, Type, Values, curve::Keys, level, parallel, positions::Positions,
+    Curve, Result, Scalar, Type, Values, curve::Keys, level, parallel, positions::Positions,
     with_values,
 };
 
@@ -103,13 +108,6 @@ struct GridAxis<'a> {
     low: f64,
     extent: f64,
     cells_per_unit: f64,
-}
-
-/// A stretch's key, and one past its last row.
-#[derive(Clone, Copy)]
-struct Stretch {
-    key: u32,
-    end: u32,
 }
 
 impl<'a> Grid<'a> {
@@ -215,81 +213,6 @@ impl<'a> Grid<'a> {
     }
 }
 
-/// Cuts consecutive points into stretches, a batch at a time.
-struct Cutter<const D: usize> {
-    reach: u32,
-    /// The cells of the open stretch's first and last point.
-    first: [u32; D],
-    last: [u32; D],
-    /// For each stretch that the batch closed, twice its middle, and one past its last row.
-    middles: [[u32; BATCH + 1]; D],
-    ends: [u32; BATCH + 1],
-}
-
-impl<const D: usize> Cutter<D> {
-    fn new(reach: u32) -> Self {
-        Self {
-            reach,
-            first: [0; D],
-            last: [0; D],
-            middles: [[0; _]; D],
-            ends: [0; _],
-        }
-    }
-
-    /// Takes the `cells` of a `batch` of `rows`, and counts the stretches that it closes.
-    fn cut(
-        &mut self,
-        cells: &[[u32; BATCH]; D],
-        batch: Range<usize>,
-        rows: &Range<usize>,
-    ) -> usize {
-        if self.reach == 0 {
-            for (middles, cells) in self.middles.iter_mut().zip(cells) {
-                middles
-                    .iter_mut()
-                    .zip(cells)
-                    .for_each(|(middle, cell)| *middle = 2 * cell);
-            }
-            self.ends = std::array::from_fn(|index| (batch.start + index + 1) as u32);
-            return batch.len();
-        }
-        let (mut first, mut last, mut count) = (self.first, self.last, 0);
-        if batch.start == rows.start {
-            first = std::array::from_fn(|axis| cells[axis][0]);
-        }
-        let mut close = |first: [u32; D], last: [u32; D], end: usize| {
-            (0..D).for_each(|axis| self.middles[axis][count] = first[axis] + last[axis]);
-            self.ends[count] = end as u32;
-            count += 1;
-        };
-        for (index, row) in (0..BATCH).zip(batch.clone()) {
-            let cell: [u32; D] = std::array::from_fn(|axis| cells[axis][index]);
-            if (0..D).fold(0, |far, a| cell[a].abs_diff(first[a]).max(far)) > self.reach {
-                close(first, last, row);
-                first = cell;
-            }
-            last = cell;
-        }
-        if batch.end == rows.end {
-            close(first, last, rows.end);
-        }
-        (self.first, self.last) = (first, last);
-        count
-    }
-
-    #[inline(always)]
-    fn morton_keys(&self, depth: u32, keys: &mut [u64]) {
-        for (index, key) in (0..BATCH + 1).zip(keys) {
-            let mut cell = [0; D];
-            for (coordinate, middles) in cell.iter_mut().zip(&self.middles) {
-                *coordinate = middles[index] >> (GRID_BITS + 1 - depth);
-            }
-            *key = Keys::<D>::interleave(cell);
-        }
-    }
-}
-
 impl<'a> GridAxis<'a> {
     fn over(numbers: Strided<'a>, count: usize) -> Self {
         // An odd step does not fall in with the rows of a raster.
@@ -339,81 +262,6 @@ impl<'a> GridAxis<'a> {
                 }
                 previous = *cell;
             }
-        }
-    }
-}
-
-/// Shares the points out evenly among `chunks`, by the rank of their stretch's key.
-fn deal(segments: &[Vec<Stretch>], count: usize, chunks: usize) -> Vec<Positions> {
-    /// Marks the rank of a cell that no one chunk holds the whole of.
-    const BORDER: u32 = 1 << 31;
-    let (share, stretches) = (
-        count.div_ceil(chunks) as u32,
-        segments.iter().map(Vec::len).sum::<usize>(),
-    );
-    let cell_bits = (stretches / 4).clamp(2, 1 << 16).ilog2();
-    let cell_of = |key: u32| (key >> (32 - cell_bits)) as usize;
-    let mut cells = vec![0; 1 << cell_bits];
-    for_each_run(segments, |key, run| cells[cell_of(key)] += run.len);
-
-    // Each cell's count becomes the chunk that holds it, or on a border the rank of its first point.
-    let (mut rank, mut chunk) = (0, 0);
-    for cell in &mut cells {
-        while rank >= (chunk + 1) * share {
-            chunk += 1;
-        }
-        let first = rank;
-        rank += *cell;
-        *cell = if rank <= (chunk + 1) * share {
-            chunk
-        } else {
-            BORDER | first
-        };
-    }
-
-    let mut border = Vec::new();
-    for_each_run(segments, |key, run| {
-        if cells[cell_of(key)] >= BORDER {
-            border.push((key, border.len() as u32, run.len));
-        }
-    });
-    border.sort_unstable_by_key(|&(key, index, _)| u64::from(key) << 32 | u64::from(index));
-    let mut border_ranks = vec![0; border.len()];
-    for (key, index, len) in border {
-        border_ranks[index as usize] = cells[cell_of(key)] - BORDER;
-        cells[cell_of(key)] += len;
-    }
-
-    let mut runs = Vec::from_iter((0..chunks).map(|_| Vec::with_capacity(stretches / chunks + 1)));
-    let mut border_ranks = border_ranks.into_iter();
-    for_each_run(segments, |key, mut run| match cells[cell_of(key)] {
-        chunk @ ..BORDER => runs[chunk as usize].push(run),
-        _ => {
-            let mut rank = border_ranks.next().expect("the border was ranked");
-            while run.len > 0 {
-                let len = run.len.min(share - rank % share);
-                runs[(rank / share) as usize].push(Run { len, ..run });
-                (run.start, run.len, rank) = (run.start + len, run.len - len, rank + len);
-            }
-        }
-    });
-    runs.into_iter().map(Positions::joining).collect()
-}
-
-/// Calls `visit` with the key and the rows of each stretch.
-#[inline(always)]
-fn for_each_run(segments: &[Vec<Stretch>], mut visit: impl FnMut(u32, Run)) {
-    let mut start = 0;
-    for segment in segments {
-        for &Stretch { key, end } in segment {
-            visit(
-                key,
-                Run {
-                    start,
-                    len: end - start,
-                },
-            );
-            start = end;
         }
     }
 }
