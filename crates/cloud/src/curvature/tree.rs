@@ -6,6 +6,8 @@ use std::ops::Range;
 use crate::{Scalar, parallel};
 
 const LEAF_POINTS: usize = 24;
+/// Fewer leaves than this do not repay starting a thread.
+const LEAVES_A_THREAD: usize = 128;
 
 pub(super) trait Search: Send + Sync {
     /// The real offsets from the stored `point` to its nearest points. Of equally near ones, those
@@ -88,7 +90,8 @@ impl<T: Scalar> Tree<T> {
     pub fn new(mut numbers: Vec<T>, scale: [f64; 3], threads: usize) -> Self {
         let points = numbers.as_chunks_mut::<3>().0;
         let leaves = points.len().div_ceil(LEAF_POINTS).next_power_of_two();
-        let top = leaves.ilog2().min(threads.next_power_of_two().ilog2());
+        let threads = threads.min(leaves.div_ceil(LEAVES_A_THREAD));
+        let top = threads.next_power_of_two().ilog2();
         let mut branches = Vec::new();
         split(points, top, scale, &mut branches);
         let leaf_boxes = parallel::map(

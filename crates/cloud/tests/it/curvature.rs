@@ -128,15 +128,18 @@ fn the_tensor_is_the_covariance_of_a_brute_force_search() {
 
 #[test]
 fn ties_depend_on_neither_order_nor_threads() {
-    let lattice = [1, 12, 144].map(|stride| {
-        (0..1500)
-            .map(|n| n / stride % 12)
+    let lattice = [1, 19, 361].map(|stride| {
+        (0..6500)
+            .map(|n| n / stride % 19)
             .collect::<Vec<i32>>()
             .into()
     });
     let (schema, points) = with_tensor(UTM, &lattice, 10, 1);
     let points = shuffled(&schema, &points);
-    assert_eq!(with_tensor(UTM, &points.xyz, 10, 3), (schema, points));
+    assert_eq!(
+        with_tensor(UTM, &points.xyz, 10, usize::MAX),
+        (schema, points)
+    );
 }
 
 #[test]
