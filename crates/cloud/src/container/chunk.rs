@@ -82,11 +82,11 @@ impl ChunkHeader {
         }
     }
 
-    /// Writes the header and checksums over the first `HEAD_BYTES` of `chunk`, and returns the
-    /// payload's checksum.
-    pub fn seal(&self, chunk: &mut [u8]) -> Result<u32> {
-        let payload_len = u32::try_from(chunk.len() - HEADER_BYTES)
-            .map_err(|_| Error::new(crate::ErrorKind::Limit, "a chunk cannot pass 4 GiB"))?;
+    /// Writes the header and checksums over the first `HEAD_BYTES` of `chunk`. Its offset is unset.
+    pub fn seal(mut self, mut chunk: Vec<u8>) -> Chunk {
+        self.len = chunk.len() as u64;
+        // A longer chunk is never written: the tally does not admit it.
+        let payload_len = (chunk.len() - HEADER_BYTES) as u32;
         let mut head = Vec::with_capacity(HEAD_BYTES);
         head.put([self.id, self.points, payload_len]);
         head.put([self.flags | (self.kind as u16) << KIND_SHIFT, self.model_id]);
@@ -94,9 +94,13 @@ impl ChunkHeader {
         head.put(self.states);
         chunk[..GUARDED_BYTES].copy_from_slice(&head);
         chunk[HEADER_BYTES..HEAD_BYTES].copy_from_slice(&crc32fast::hash(&head).to_le_bytes());
-        let checksum = crc32fast::hash(&chunk[HEADER_BYTES..]);
-        chunk[GUARDED_BYTES..HEADER_BYTES].copy_from_slice(&checksum.to_le_bytes());
-        Ok(checksum)
+        self.payload_checksum = crc32fast::hash(&chunk[HEADER_BYTES..]);
+        chunk[GUARDED_BYTES..HEADER_BYTES].copy_from_slice(&self.payload_checksum.to_le_bytes());
+        Chunk {
+            offset: 0,
+            header: self,
+            bytes: chunk,
+        }
     }
 
     /// A quick test that all but one in millions of random places fail, for searching.
@@ -175,6 +179,10 @@ impl Chunk {
                 "the chunk's length is not the one in the index",
             )),
         }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
     }
 
     /// What follows the header and its checksum.
@@ -320,10 +328,6 @@ impl PointChunk {
     /// The part of the payload that the chunk codec wrote.
     pub fn streams(&self) -> &[u8] {
         &self.chunk.bytes[self.chunk.bytes.len() - self.streams_len..]
-    }
-
-    pub fn bytes(&self) -> &[u8] {
-        &self.chunk.bytes
     }
 
     /// Whether this chunk comes after `earlier`, in the same window.

@@ -303,7 +303,7 @@ impl<W: Write> Writer<W> {
             self.tally.admit(&chunk.chunk.header)?;
             self.tally
                 .add_points(&chunk, &self.encoder.profile, &self.encoder.stored)?;
-            self.put(chunk.bytes())?;
+            self.put(chunk.chunk.bytes())?;
         }
         Ok(())
     }
@@ -327,12 +327,12 @@ impl<W: Write> Writer<W> {
         self.put(&bytes)
     }
 
-    fn put_chunk(&mut self, kind: Kind, mut chunk: Vec<u8>) -> Result<u32> {
-        let mut header = ChunkHeader::new(kind, self.tally.summary.chunks);
-        header.len = chunk.len() as u64;
-        self.tally.admit(&header)?;
-        let checksum = header.seal(&mut chunk)?;
-        self.put(&chunk).map(|()| checksum)
+    /// Writes a chunk that holds no points, and returns its payload's checksum.
+    fn put_chunk(&mut self, kind: Kind, bytes: Vec<u8>) -> Result<u32> {
+        let chunk = ChunkHeader::new(kind, self.tally.summary.chunks).seal(bytes);
+        self.tally.admit(&chunk.header)?;
+        self.put(chunk.bytes())?;
+        Ok(chunk.header.payload_checksum)
     }
 
     fn put(&mut self, bytes: &[u8]) -> Result<()> {

@@ -4,7 +4,7 @@ use std::mem::swap;
 use std::ops::Range;
 
 use crate::codec::{ChunkEncoder, Settings};
-use crate::container::chunk::{Chunk, ChunkHeader, Place, PointChunk};
+use crate::container::chunk::{ChunkHeader, Place, PointChunk};
 use crate::extent::Extent;
 use crate::plan::{Strided, plan_in_order, plan_window};
 use crate::positions::Positions;
@@ -226,8 +226,8 @@ impl WindowEncoder {
         };
         let positions = Some(positions).filter(|_| !self.profile.any_order);
         let coding = encoder.encode(&self.stored, stored, positions, settings, &mut bytes);
-        ChunkHeader::for_points(id, count, &coding, &extent, &self.profile).seal(&mut bytes)?;
         bytes.shrink_to_fit();
-        PointChunk::new(Chunk::parse(0, bytes)?, &self.profile)
+        let header = ChunkHeader::for_points(id, count, &coding, &extent, &self.profile);
+        PointChunk::new(header.seal(bytes), &self.profile)
     }
 }
