@@ -37,6 +37,8 @@ const BINS: u32 = 7;
 /// The most distinct values that are tried as labels.
 const MAX_LABELS: usize = ALPHABET / 2;
 
+/// Nothing else comes near steps that take fewer bits than this.
+const STEADY_CLOCK_BITS: f32 = 4.0;
 /// Above this many bits a value, a table of steps may do better than a model.
 const LARGE_STEP_BITS: f32 = 10.0;
 /// Below this many bits a value, bins waste too large a share of them.
@@ -64,6 +66,7 @@ enum Form {
     Direct { low_bits: u32, choice: Choice },
     Palette { entries: Vec<u64>, choice: Choice },
     Steps,
+    Bins,
 }
 
 impl ColumnWriter {
@@ -140,22 +143,17 @@ impl ColumnWriter {
         }
         let step = take_out_step(self.sequences.level, numbers, least);
         let (base, greatest) = (least / step, (greatest - least) / step);
-        let (bits, form) = self.choose_form(numbers, greatest, hints);
+        let (bits, mut form) = self.choose_form(numbers, greatest, hints);
         if self.bins_beat(bits, numbers, base, greatest) {
-            let writer = &mut self.sequences;
-            writer.traces.latest.len = 0;
-            writer.out.bits(BINS.into(), FORM_BITS);
-            writer.out.number(least % step);
-            writer.out.number(step);
-            return self
-                .bins
-                .write(writer.level, numbers, base, &mut writer.out);
+            form = Form::Bins;
         }
         let writer = &mut self.sequences;
-        let code = match form {
-            Form::Direct { .. } => DIRECT,
-            Form::Palette { .. } => PALETTE,
-            Form::Steps => STEPS,
+        let (code, least) = match form {
+            Form::Direct { .. } => (DIRECT, least),
+            Form::Palette { .. } => (PALETTE, least),
+            Form::Steps => (STEPS, least),
+            // Bins lie on the digits of the numbers themselves, so they count from near 0.
+            Form::Bins => (BINS, least % step),
         };
         writer.out.bits(code.into(), FORM_BITS);
         writer.out.number(least);
@@ -172,6 +170,11 @@ impl ColumnWriter {
                 writer.write(&self.best, choice.method);
             }
             Form::Steps => self.steps.write(writer),
+            Form::Bins => {
+                writer.traces.latest.len = 0;
+                self.bins
+                    .write(writer.level, numbers, base, &mut writer.out);
+            }
         }
     }
 
@@ -205,8 +208,7 @@ impl ColumnWriter {
             best.0 = self
                 .steps
                 .plan(writer, multiples, hints.palette.then_some(&mut self.census));
-            // Nothing else comes near a steady clock.
-            if best.0 < 4.0 * len as f32 || !hints.palette {
+            if best.0 < STEADY_CLOCK_BITS * len as f32 || !hints.palette {
                 return best;
             }
         }
@@ -226,54 +228,60 @@ impl ColumnWriter {
             }
         }
 
+        if hints.palette && !settled {
+            self.try_palettes(multiples, greatest, hints, &mut best);
+        }
+        best
+    }
+
+    /// Replaces `best` if a palette is smaller, in order of value or as labels.
+    fn try_palettes(
+        &mut self,
+        multiples: &[u64],
+        greatest: u64,
+        hints: &Hints,
+        best: &mut (f32, Form),
+    ) {
+        let Self {
+            sequences: writer,
+            census,
+            ..
+        } = self;
         // A palette in order of value helps only where most values in the range are unused.
-        let most_sparse = (len as u64 / 4).min(greatest / 3) as usize;
+        let most_sparse = (multiples.len() as u64 / 4).min(greatest / 3) as usize;
         let most_labels = if hints.labels { MAX_LABELS } else { 0 };
-        if settled
-            || !hints.palette
-            || !self.census.take_up_to(
-                writer.level,
-                multiples,
-                greatest,
-                most_sparse.max(most_labels),
-            )
-        {
-            return best;
+        if !census.take_up_to(
+            writer.level,
+            multiples,
+            greatest,
+            most_sparse.max(most_labels),
+        ) {
+            return;
         }
         for (most, labels) in [(most_sparse, false), (most_labels, true)] {
-            if self.census.entries.len() > most {
+            if census.entries.len() > most {
                 continue;
             }
             let candidates = if labels {
-                self.census.sort_by_count();
+                census.sort_by_count();
                 Candidates::labels(hints.candidates.sides)
             } else {
-                self.census.sort_by_value();
+                census.sort_by_value();
                 hints.candidates
             };
-            self.census.rank(most, &mut self.trial);
-            let differences = self.census.entries.iter().scan(0, |previous, entry| {
-                Some(zigzag(
-                    entry
-                        .value
-                        .wrapping_sub(std::mem::replace(previous, entry.value))
-                        as i64,
-                ))
+            census.rank(most, &mut self.trial);
+            let differences = census.entries.iter().scan(0, |previous, entry| {
+                let previous = std::mem::replace(previous, entry.value);
+                Some(zigzag(entry.value.wrapping_sub(previous) as i64))
             });
             let choice = writer.choose(&self.trial, candidates);
             let bits = choice.bits + list_bits(differences.clone());
             if bits < best.0 {
-                best = (
-                    bits,
-                    Form::Palette {
-                        entries: differences.collect(),
-                        choice,
-                    },
-                );
+                let entries = differences.collect();
+                *best = (bits, Form::Palette { entries, choice });
                 std::mem::swap(&mut self.best, &mut self.trial);
             }
         }
-        best
     }
 }
 

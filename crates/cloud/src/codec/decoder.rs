@@ -11,7 +11,7 @@ use super::{
     placement::Placement,
     pulses,
     traces::Source,
-    tracks::{FIRST_TRACK, GEOMETRY, POSITIONS, Stream, Tracks, read_streams},
+    tracks::{FIRST_TRACK, GEOMETRY, POSITIONS, Stream, Track, Tracks, read_streams},
 };
 use crate::{Error, MAX_CHUNK_POINTS, Points, Result, Schema, positions::Positions};
 
@@ -41,7 +41,7 @@ struct Need {
 
 /// What the wanted columns need of each track, through what the streams are predicted from.
 fn needs(tracks: &Tracks, streams: &[Stream], wanted: &[bool]) -> Vec<Need> {
-    let need = |track: &super::tracks::Track| Need {
+    let need = |track: &Track| Need {
         values: wanted[track.column],
         trace: false,
     };

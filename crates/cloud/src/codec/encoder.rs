@@ -9,7 +9,6 @@ use super::{
     column::ColumnWriter,
     geometry::GeometryWriter,
     hints::Hints,
-    numbers::Field,
     order::{Order, Orderer},
     placement::Placement,
     pulses,
@@ -169,10 +168,7 @@ impl Streams {
     /// Writes a track, and says whether it varies.
     fn write_track(&mut self, track: Track, chunk: &Points, rows: Option<&[u32]>) -> bool {
         let level = self.writer.sequences.level;
-        let field = Field {
-            values: &chunk.columns[track.column],
-            byte: track.byte,
-        };
+        let field = track.field(chunk);
         if field.values.is_constant() {
             self.writer.write_constant(field.first(level));
             return false;

@@ -13,13 +13,17 @@ use super::{
     search::WORTH_THE_TIME,
     sequence::SequenceWriter,
     sort::Sorter,
-    strands::Strands,
-    tracks::Tracks,
+    strands::{Strands, comb},
+    tracks::{Track, Tracks},
 };
 use crate::{Points, Type, positions::Positions};
 
 /// Fewer points than this stay as they are.
 const FEWEST: usize = 16;
+/// A clock that runs backwards on more than this share of its steps is worth sorting by.
+const DISORDERLY: f32 = 0.1;
+/// About what it takes to say which strand a point is in.
+const STRAND_BITS: f32 = 0.5;
 
 /// How the points were ordered.
 #[derive(Clone, Copy, Debug)]
@@ -62,7 +66,7 @@ impl Orderer {
         self.sample(len, false);
         let shuffle = if kept { shuffle_bits(len) } else { 0.0 };
         let disorder = self.clock_disorder(writer, tracks, chunk);
-        let try_time = disorder.is_some_and(|share| share > 0.1);
+        let try_time = disorder.is_some_and(|share| share > DISORDERLY);
         // Along the curve a running clock is scattered, which costs more than the geometry gains.
         let may_curve = try_time || disorder.is_none();
         let try_strands = self.strands.find(writer.level, tracks, chunk, positions);
@@ -76,37 +80,12 @@ impl Orderer {
             return Order::Source;
         }
 
-        // Every column that varies must be put back in order, which takes time.
-        let varying = chunk.columns.iter().filter(|values| !values.is_constant());
-        let reordering = WORTH_THE_TIME * varying.count() as f32;
         let mut best = (
             geometry + self.attribute_bits(writer, tracks, chunk),
             Order::Source,
         );
         let mut consider = |this: &mut Self, writer: &mut SequenceWriter, order: Order| {
-            this.sample(len, true);
-            let mut bits = this.geometry_bits(writer, chunk);
-            if let Order::Curve(Some(_)) = order {
-                this.keys.clear();
-                this.keys.extend(
-                    this.sample_rows
-                        .iter()
-                        .map(|&row| this.curve_keys[row as usize]),
-                );
-                bits = step_bits(&this.keys) - 1.0;
-            }
-            bits += this.attribute_bits(writer, tracks, chunk);
-            if kept {
-                bits += reordering;
-                this.keys.clear();
-                this.keys
-                    .extend(this.sample_rows.iter().map(|&row| u64::from(row)));
-                bits += if let Order::Strands = order {
-                    0.5
-                } else {
-                    step_bits(&this.keys).min(shuffle)
-                };
-            }
+            let bits = this.trial_bits(writer, tracks, chunk, order, kept);
             if bits < best.0 {
                 best = (bits, order);
                 std::mem::swap(&mut this.rows, &mut this.trial);
@@ -128,10 +107,44 @@ impl Orderer {
             consider(self, writer, Order::Time);
         }
         if try_strands {
-            super::strands::comb(&self.strands.labels, &mut self.trial);
+            comb(&self.strands.labels, &mut self.trial);
             consider(self, writer, Order::Strands);
         }
         best.1
+    }
+
+    /// About the bits a point in the `order` on trial, with its undoing if the source's is `kept`.
+    fn trial_bits(
+        &mut self,
+        writer: &mut SequenceWriter,
+        tracks: &Tracks,
+        chunk: &Points,
+        order: Order,
+        kept: bool,
+    ) -> f32 {
+        self.sample(chunk.len(), true);
+        let geometry = match order {
+            Order::Curve(Some(_)) => {
+                let key = |&row: &u32| self.curve_keys[row as usize];
+                // The steps of sorted keys need no sign.
+                step_bits(&Vec::from_iter(self.sample_rows.iter().map(key))) - 1.0
+            }
+            _ => self.geometry_bits(writer, chunk),
+        };
+        let bits = geometry + self.attribute_bits(writer, tracks, chunk);
+        if !kept {
+            return bits;
+        }
+        let undoing = match order {
+            Order::Strands => STRAND_BITS,
+            _ => {
+                let rows = Vec::from_iter(self.sample_rows.iter().map(|&row| u64::from(row)));
+                step_bits(&rows).min(shuffle_bits(chunk.len()))
+            }
+        };
+        // Every column that varies must be put back in order, which takes time.
+        let varying = chunk.columns.iter().filter(|values| !values.is_constant());
+        bits + WORTH_THE_TIME * varying.count() as f32 + undoing
     }
 
     /// Picks the rows to judge by, in source order or in the order on trial.
@@ -165,11 +178,8 @@ impl Orderer {
     }
 
     fn attribute_bits(&mut self, writer: &SequenceWriter, tracks: &Tracks, chunk: &Points) -> f32 {
-        let track_bits = |track: &super::tracks::Track| {
-            let field = Field {
-                values: &chunk.columns[track.column],
-                byte: track.byte,
-            };
+        let track_bits = |track: &Track| {
+            let field = track.field(chunk);
             if field.values.is_constant() {
                 return 0.0;
             }
@@ -246,7 +256,7 @@ fn shuffle_bits(len: usize) -> f32 {
 }
 
 /// About the bits that each step between `numbers` takes.
-pub(super) fn step_bits(numbers: &[u64]) -> f32 {
+fn step_bits(numbers: &[u64]) -> f32 {
     let steps = numbers
         .windows(2)
         .map(|pair| pair[1].wrapping_sub(pair[0]) as i64);

@@ -46,15 +46,10 @@ impl Strands {
         let mut least = plain.saturating_sub(judged.len() as u32);
 
         let mut by_column = None;
-        let small = tracks.all.iter().map(|track| {
-            (
-                track.role,
-                Field {
-                    values: &chunk.columns[track.column],
-                    byte: track.byte,
-                },
-            )
-        });
+        let small = tracks
+            .all
+            .iter()
+            .map(|track| (track.role, track.field(chunk)));
         for (_, field) in small.filter(|(role, field)| {
             matches!(role, Role::Other | Role::Class) && field.kind().size() <= 2
         }) {

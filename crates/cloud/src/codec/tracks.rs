@@ -1,7 +1,8 @@
 //! The streams of a payload: which there are, in what order, and the directory that finds them.
 
 use super::bits::{BitReader, BitWriter, ensure};
-use crate::{Result, Role, Schema};
+use super::numbers::Field;
+use crate::{Points, Result, Role, Schema};
 
 /// The streams that come before the tracks'.
 pub(super) const POSITIONS: usize = 0;
@@ -14,6 +15,15 @@ pub(super) struct Track {
     pub(super) column: usize,
     pub(super) byte: Option<usize>,
     pub(super) role: Role,
+}
+
+impl Track {
+    pub(super) fn field(self, chunk: &Points) -> Field<'_> {
+        Field {
+            values: &chunk.columns[self.column],
+            byte: self.byte,
+        }
+    }
 }
 
 /// A schema's tracks. The returns and the clock lie last in a payload, and are coded first.

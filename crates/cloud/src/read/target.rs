@@ -51,7 +51,7 @@ pub struct Records {
 }
 
 impl Records {
-    /// No records yet, of the size that `schema` gives them.
+    /// No records yet, of the size that `schema`, which must be the reader's, gives them.
     pub fn new(schema: &Schema) -> Self {
         Self {
             record_size: schema.point_size(),
