@@ -64,7 +64,7 @@ impl BitWriter {
     }
 
     /// Writes the length of `value >> order` in unary, then the bits that this leaves open.
-    #[inline]
+    #[inline(always)]
     pub(super) fn golomb(&mut self, value: u64, order: u32) {
         let length = bit_length(value >> order);
         let open = length.saturating_sub(1) + order;

@@ -75,7 +75,11 @@ struct ListCoding {
 
 impl ListCoding {
     fn of(values: impl Iterator<Item = u64> + Clone) -> Option<Self> {
-        Some(Self::above(values.clone().min()?, values))
+        let extremes = |(least, most): (u64, u64), value: u64| (least.min(value), most.max(value));
+        let (least, most) = values.clone().fold((u64::MAX, 0), extremes);
+        // If all are equal, one tells as much as the rest.
+        let telling = if least == most { 1 } else { usize::MAX };
+        (least <= most).then(|| Self::above(least, values.take(telling)))
     }
 
     fn above(least: u64, values: impl Iterator<Item = u64>) -> Self {

@@ -50,7 +50,7 @@ impl Put for Vec<u8> {
         };
         let packed = match bytes.len() {
             0..WORTH_TRYING => None,
-            len if len < 16 * SAMPLE => deflated(bytes, 6),
+            len if len < 16 * SAMPLE => deflated(bytes, 4),
             // Deflating noise is slow and gains nothing, so a sample decides.
             len => deflated(&bytes[len / 2..][..SAMPLE], 1).and_then(|_| deflated(bytes, 2)),
         };
