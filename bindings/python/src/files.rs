@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::{PyBlockingIOError, PyOSError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyMemoryView};
+use pyo3::types::{PyByteArray, PyBytes, PyMemoryView};
 use tercet_files::OutputFile;
 
 use crate::values::class_name;
@@ -16,6 +16,13 @@ const PIECE_BYTES: usize = 1 << 20;
 /// `value` as a path, if it is a `str` or an `os.PathLike`.
 pub fn as_path(value: &Bound<'_, PyAny>) -> Option<PathBuf> {
     value.extract().ok()
+}
+
+/// Whether `value` is a file's contents, as opposed to its path or a stream.
+pub fn is_bytes(value: &Bound<'_, PyAny>) -> bool {
+    value.is_instance_of::<PyBytes>()
+        || value.is_instance_of::<PyByteArray>()
+        || value.is_instance_of::<PyMemoryView>()
 }
 
 /// The `OSError` that Python's own functions raise for `error` at `path`.

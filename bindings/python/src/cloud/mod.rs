@@ -9,10 +9,10 @@ mod write;
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyByteArray, PyBytes, PyMemoryView};
+use pyo3::types::PyBytes;
 use tercet_cloud_io::Input;
 
-use crate::files::{StreamReader, as_path};
+use crate::files::{StreamReader, as_path, is_bytes};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<read::Reader>()?;
@@ -29,10 +29,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 
 /// A path or URL, a file's bytes, or a binary stream.
 fn input(source: &Bound<'_, PyAny>) -> PyResult<Input> {
-    if source.is_instance_of::<PyBytes>()
-        || source.is_instance_of::<PyByteArray>()
-        || source.is_instance_of::<PyMemoryView>()
-    {
+    if is_bytes(source) {
         // Only `bytes` is sure not to change while it is read, and it is not copied.
         let bytes = source.py().get_type::<PyBytes>().call1((source,))?;
         return Ok(Input::memory("the data", bytes.extract::<PyBackedBytes>()?));

@@ -8,12 +8,12 @@ use numpy::{
 use pyo3::PyClass;
 use pyo3::exceptions::PyUnicodeDecodeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyByteArray, PyBytes, PyDict, PyMemoryView, PyString};
+use pyo3::types::{PyBool, PyDict, PyString};
 use tercet_semq::{IdKind, Manifest};
 
 use super::errors::{OrRaise, invalid, invalid_input};
 use crate::arrays::{buffer, row_major, unfilled};
-use crate::files::as_path;
+use crate::files::{as_path, is_bytes};
 use crate::values::class_name;
 
 /// `value` as one of this package's classes.
@@ -119,10 +119,7 @@ pub enum Source<'py> {
 
 impl<'py> Source<'py> {
     pub fn new(source: &Bound<'py, PyAny>) -> PyResult<Self> {
-        if source.is_instance_of::<PyBytes>()
-            || source.is_instance_of::<PyByteArray>()
-            || source.is_instance_of::<PyMemoryView>()
-        {
+        if is_bytes(source) {
             return buffer(source).map(Self::Bytes);
         }
         if let Some(path) = as_path(source) {
