@@ -97,7 +97,7 @@ const SIGNATURES: &[(&[u8], Format)] = &[
     (b"ply\r", Format::Ply),
     (b"# .PCD", Format::Pcd),
     (b"VERSION ", Format::Pcd),
-    (npy::SIGNATURE, Format::Npy),
+    (tercet_files::npy::MAGIC, Format::Npy),
     (e57::SIGNATURE, Format::E57),
 ];
 

@@ -21,7 +21,7 @@ pub(crate) use print::{Printer, Style, print_bytes};
 pub(crate) use rows::{ByField, Counted, PADDING, RowReader, RowWriter};
 pub(crate) use scan::Scanner;
 pub(crate) use spool::Spool;
-use tercet_cloud::{Origin, Points, Schema, Type, Values};
+use tercet_cloud::{Error, ErrorKind, MAX_COLUMNS, Origin, Points, Result, Schema, Type, Values};
 
 pub(crate) const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -57,6 +57,15 @@ pub(crate) fn unnamed(index: usize, count: usize) -> String {
         (3, 4) => "intensity".into(),
         _ => format!("column_{}", index + 1),
     }
+}
+
+/// Refuses a header's claim before the fields are made. Padding counts, so there is room to spare.
+pub(crate) fn check_field_count(count: u64) -> Result<()> {
+    if count > 2 * MAX_COLUMNS as u64 {
+        let message = format!("a point has more than {MAX_COLUMNS} values");
+        return Err(Error::new(ErrorKind::Limit, message));
+    }
+    Ok(())
 }
 
 pub(crate) fn row_size(fields: &[Field]) -> usize {

@@ -1,12 +1,13 @@
 //! NumPy's `.npy`: a matrix whose rows are points, or an array of records.
 
-mod header;
+mod array;
 
-use std::io::{Cursor, Write};
+use std::io::Write;
 
 use tercet_cloud::{Batch, Error, Result};
+use tercet_files::npy::Header;
 
-use self::header::Header;
+use self::array::{Array, fault};
 use crate::fields::{
     self, ByField, Colors, Counted, Encoding, Export, Import, RowReader, RowWriter, Rules, Scanner,
     Spool, row_size, swap_numbers,
@@ -15,37 +16,32 @@ use crate::input::InputFile;
 use crate::output::Destination;
 use crate::stream::{Setup, Sink, Source};
 
-pub(crate) const SIGNATURE: &[u8] = b"\x93NUMPY";
 const ORIGIN: &str = "npy";
-/// Room for any shape that is written.
-const SHAPE_BYTES: usize = 40;
 
-pub(crate) fn open(file: InputFile) -> Result<Box<dyn Source>> {
-    let (mut scanner, mut bytes) = (Scanner::new(file), Vec::new());
-    let header = Header::read(&mut scanner, &mut bytes)?;
-    let (mut import, points) = (
-        Import::new(header.fields.clone())?.with_origin(ORIGIN, bytes),
-        header.points(),
-    );
-    if let [_, .., width] = header.shape[..] {
+pub(crate) fn open(mut file: InputFile) -> Result<Box<dyn Source>> {
+    let (header, bytes) = Header::read(&mut file).map_err(fault)?;
+    let (array, mut scanner) = (Array::of(header)?, Scanner::new(file));
+    let mut import = Import::new(array.fields.clone())?.with_origin(ORIGIN, bytes);
+    let points = array.points;
+    if let [_, .., width] = array.shape[..] {
         import.schema.width = u32::try_from(width).ok().filter(|&width| width > 0);
     }
-    if !header.by_field {
+    if !array.by_field {
         return Ok(Box::new(RowReader::new(
             scanner,
             import,
-            header.encoding,
+            array.encoding,
             Some(points),
         )));
     }
     let mut data = Spool::default();
     while let numbers @ [_, ..] = scanner.take(1 << 20)? {
-        if header.encoding == Encoding::BigEndian {
-            swap_numbers(numbers, header.fields[0].kind.size());
+        if array.encoding == Encoding::BigEndian {
+            swap_numbers(numbers, array.fields[0].kind.size());
         }
         data.write_all(numbers)?;
     }
-    if points.checked_mul(row_size(&header.fields) as u64) != Some(data.len()) {
+    if points.checked_mul(row_size(&array.fields) as u64) != Some(data.len()) {
         return Err(Error::corrupt(format!(
             "the header declares {points} points, which do not take the {} bytes after it",
             data.len()
@@ -54,19 +50,14 @@ pub(crate) fn open(file: InputFile) -> Result<Box<dyn Source>> {
     Ok(Box::new(ByField::new(
         import,
         data,
-        vec![1; header.fields.len()],
+        vec![1; array.fields.len()],
         points,
     )))
 }
 
 pub(crate) fn create<'a>(output: &'a mut Destination, setup: Setup) -> Result<Box<dyn Sink + 'a>> {
     let origin = fields::origin(setup.schema, ORIGIN);
-    let parse = |bytes: &Vec<u8>| {
-        Header::read(
-            &mut Scanner::new(Cursor::new(bytes.clone())),
-            &mut Vec::new(),
-        )
-    };
+    let parse = |bytes: &[u8]| Array::of(Header::read(bytes).map_err(fault)?.0);
     let old = origin.map(|origin| parse(&origin.header)).transpose()?;
     let rules = Rules {
         format: ORIGIN,
@@ -76,20 +67,20 @@ pub(crate) fn create<'a>(output: &'a mut Destination, setup: Setup) -> Result<Bo
         is_text: false,
     };
     let export = Export::new(setup, rules, old.as_ref().map(|old| old.fields.clone()))?;
-    let header = old
+    let array = old
         .filter(|_| export.is_native)
-        .unwrap_or_else(|| Header::new(&export.fields));
-    let kept = origin.filter(|origin| origin.intact && export.is_native && !header.by_field);
-    let longest = header.to_bytes(&[], SHAPE_BYTES);
+        .unwrap_or_else(|| Array::new(&export.fields));
+    let kept = origin.filter(|origin| origin.intact && export.is_native && !array.by_field);
+    let longest = array.header(&[]);
     let counted = Counted::start(
         output,
-        kept.map(|origin| (&origin.header[..], header.points())),
+        kept.map(|origin| (&origin.header[..], array.points)),
         &longest,
     )?;
-    let rows = RowWriter::new(export, header.encoding, 1);
+    let rows = RowWriter::new(export, array.encoding, 1);
     Ok(Box::new(NpySink {
         output,
-        header,
+        array,
         width: setup.schema.width,
         counted,
         rows,
@@ -98,7 +89,7 @@ pub(crate) fn create<'a>(output: &'a mut Destination, setup: Setup) -> Result<Bo
 
 struct NpySink<'a, 'o> {
     output: &'a mut Destination<'o>,
-    header: Header,
+    array: Array,
     width: Option<u32>,
     counted: Counted,
     rows: RowWriter,
@@ -120,9 +111,8 @@ impl Sink for NpySink<'_, '_> {
             .map(u64::from)
             .filter(|&width| count.is_multiple_of(width));
         let shape = width.map_or(vec![count], |width| vec![count / width, width]);
-        self.counted.finish(self.output, count, |_| {
-            self.header.to_bytes(&shape, SHAPE_BYTES)
-        })?;
+        self.counted
+            .finish(self.output, count, |_| self.array.header(&shape))?;
         Ok(self.rows.export.notes)
     }
 }

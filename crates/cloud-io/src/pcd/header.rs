@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
-use tercet_cloud::{Error, ErrorKind, MAX_COLUMNS, Result, Type};
+use tercet_cloud::{Error, Result, Type};
 
 use super::Data;
-use crate::fields::{Field, Scanner};
+use crate::fields::{Field, Scanner, check_field_count};
 
 const KEYWORDS: [&str; 10] = [
     "VERSION",
@@ -99,12 +99,7 @@ impl Lines {
             .values("TYPE", count)?
             .unwrap_or(vec!["F".to_owned(); count]);
         let counts: Vec<u32> = self.values("COUNT", count)?.unwrap_or(vec![1; count]);
-        if counts.iter().copied().map(u64::from).sum::<u64>() > 2 * MAX_COLUMNS as u64 {
-            return Err(Error::new(
-                ErrorKind::Limit,
-                format!("a point has more than {MAX_COLUMNS} values"),
-            ));
-        }
+        check_field_count(counts.iter().copied().map(u64::from).sum())?;
         let array = |index: usize| {
             let (name, size, given) = (&names[index], sizes[index], &letters[index]);
             let kind = Type::ALL

@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+pub(super) use tercet_files::npy::MAGIC;
+use tercet_files::npy::{self, Dtype, Header};
 use tercet_semq::{Codec, Engine, State};
 
 use super::matrix::IdItem;
@@ -9,49 +11,26 @@ use super::tensors::{Item, Tensor};
 use crate::input::Reader;
 use crate::{Error, Float, Result};
 
-pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
-const MAX_HEADER_BYTES: u64 = 1 << 16;
-
 /// Reads up to the array's first byte.
 pub(super) fn read_header(reader: &mut Reader) -> Result<Tensor> {
-    let mut take = |length: u64| match length {
-        ..=MAX_HEADER_BYTES => reader.next_bytes(length)?.ok_or_else(damaged_header),
-        _ => Err(damaged_header()),
+    let (header, _) = Header::read(reader).map_err(|error| match error {
+        npy::Error::Io(cause) => cause.into(),
+        _ => Error::invalid(error.to_string()),
+    })?;
+    let code = match &header.dtype {
+        Dtype::Plain(code) => code,
+        Dtype::Record(_) => "records",
     };
-    let length = match take(8)?.strip_prefix(MAGIC).ok_or_else(damaged_header)?[0] {
-        1 => take(2)?,
-        2 | 3 => take(4)?,
-        version => return Err(Error::invalid(format!("unknown .npy version {version}"))),
-    };
-    let length = (length.iter()).rfold(0, |length, &byte| length << 8 | u64::from(byte));
-    parse(&String::from_utf8_lossy(&take(length)?)).ok_or_else(damaged_header)
-}
-
-fn damaged_header() -> Error {
-    Error::invalid("the .npy header is truncated or damaged")
-}
-
-fn parse(header: &str) -> Option<Tensor> {
-    let header = header.replace('"', "'").replace(char::is_whitespace, "");
-    let after = |key: &str| header.split_once(key).map(|(_, rest)| rest);
-    let (shape, _) = after("'shape':(")?.split_once(')')?;
-    let shape = shape
-        .split_terminator(',')
-        .map(|length| length.parse().ok());
-    let descr = match after("'descr':")?.strip_prefix('\'') {
-        Some(rest) => rest.split('\'').next()?,
-        None => "records",
-    };
-    Some(Tensor {
-        item: item(descr).unwrap_or_else(|| Item::Other(descr.into())),
-        shape: shape.collect::<Option<_>>()?,
-        big_endian: descr.starts_with('>'),
-        by_column: after("'fortran_order':")?.starts_with("True"),
+    Ok(Tensor {
+        item: item(code).unwrap_or_else(|| Item::Other(code.into())),
+        big_endian: code.starts_with('>'),
+        shape: header.shape,
+        by_column: header.fortran_order,
     })
 }
 
-fn item(descr: &str) -> Option<Item> {
-    let (letter, size) = descr.strip_prefix(['<', '>', '|'])?.split_at_checked(1)?;
+fn item(code: &str) -> Option<Item> {
+    let (letter, size) = code.strip_prefix(['<', '>', '|'])?.split_at_checked(1)?;
     Some(match (letter, size.parse().ok()?) {
         ("f", 2) => Item::Float(Float::F16),
         ("f", 4) => Item::Float(Float::F32),
@@ -68,9 +47,12 @@ fn item(descr: &str) -> Option<Item> {
 pub fn decode_to_npy(state: &dyn State, mut out: impl Write, engine: &Engine) -> Result<()> {
     let header = state.header();
     let (rows, dim) = (header.rows, header.config.dim());
-    let dict = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({rows}, {dim}), }}");
-    // Padded so that the array starts at byte 128, as NumPy aligns it.
-    out.write_all(&[MAGIC, &[1, 0, 118, 0], format!("{dict:117}\n").as_bytes()].concat())?;
+    let matrix = Header {
+        dtype: Dtype::Plain("<f4".into()),
+        shape: vec![rows, dim as u64],
+        fortran_order: false,
+    };
+    out.write_all(&matrix.to_bytes(0))?;
 
     let codec = Codec::new(header.config)?.with_engine(Engine::new().with_simd(engine.simd()));
     let (mut packed, mut vectors) = (Vec::new(), Vec::new());
