@@ -3,12 +3,14 @@
 mod allocator;
 pub mod npy;
 mod output;
+mod panics;
 pub mod table;
 
 use std::io::Read;
 
 pub use allocator::HugePages;
 pub use output::{OutputFile, refuse_overwriting_input};
+pub use panics::catch_panic;
 
 /// Reads `source` as UTF-8 text: a byte order mark is dropped, and UTF-16 that has one is
 /// converted. Other bytes pass through unchecked.
