@@ -157,7 +157,7 @@ fn read(file: &[u8], format: Format) -> Result<Points> {
 
 fn convert(file: &[u8], from: Format, to: Format, accept_loss: bool) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let mut job = Job {
+    let job = Job {
         accept_loss,
         ..Job::default()
     };

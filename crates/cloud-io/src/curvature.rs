@@ -90,12 +90,12 @@ impl<'a> Derived<'a> {
     }
 
     /// Reads `source` through, since a point's neighbours may be anywhere in it, and keeps it
-    /// compressed for a second pass. `on_batch` may cancel.
+    /// compressed for a second pass. `progress` is told the points so far, and may cancel.
     pub fn with_tensor(
         source: &mut dyn Source,
         count: usize,
         threads: usize,
-        mut on_batch: impl FnMut() -> Result<()>,
+        progress: impl Fn(u64) -> Result<()>,
     ) -> Result<Self> {
         let schema = source.schema().clone();
         let (mut cloud, mut scratch) = (
@@ -109,15 +109,19 @@ impl<'a> Derived<'a> {
             ..WriteOptions::default()
         };
         let mut spool = Writer::stream(SpooledTempFile::new(SPOOL_MEMORY), schema, options)?;
+        let mut seen = 0;
         while let Some(item) = source.next(usize::MAX)? {
             match item {
-                Item::Points(batch) => cloud
-                    .add(batch.to_columns(&mut scratch))
-                    .and_then(|()| spool.write(batch))?,
+                Item::Points(batch) => {
+                    let points = batch.to_columns(&mut scratch);
+                    seen += points.len() as u64;
+                    cloud.add(points)?;
+                    spool.write(batch)?;
+                }
                 Item::Blob(blob) => spool.write_blob(&blob)?,
                 Item::FrameEnd => Sink::end_frame(&mut spool)?,
             }
-            on_batch()?;
+            progress(seen)?;
         }
         let (mut spool, summary) = spool.finish()?;
         spool.rewind()?;
@@ -218,7 +222,10 @@ impl Source for Derived<'_> {
         if let Computed::Tensor(estimator) = &self.computed
             && estimator.shrunk() > 0
         {
-            self.notes.push(format!("{} isolated points have tensors scaled down to fit; their normals and curvature are unchanged", estimator.shrunk()));
+            let count = estimator.shrunk();
+            self.notes.push(format!(
+                "{count} isolated points have tensors scaled down to fit; their normals and curvature are unchanged"
+            ));
         }
         [self.source.get().notes(), std::mem::take(&mut self.notes)].concat()
     }

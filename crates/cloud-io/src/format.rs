@@ -4,13 +4,13 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
-use tercet_cloud::{Error, MAGIC, ReadOptions, Result};
+use tercet_cloud::{Error, MAGIC, Result};
 
 use crate::fields::Encoding;
 use crate::input::InputFile;
 use crate::output::Destination;
 use crate::pcd::Data;
-use crate::stream::{Setup, Sink, Source};
+use crate::stream::{Opening, Setup, Sink, Source};
 use crate::text::Dialect;
 use crate::{e57, kitti, las, npy, pcd, ply, sec, text};
 
@@ -46,6 +46,10 @@ pub enum Format {
     Csv,
     /// Text that starts with the number of points.
     Pts,
+    /// A surveyor's list of point, northing, easting, elevation and description, which is only read.
+    Pnezd,
+    /// As [`Pnezd`](Self::Pnezd), with the easting before the northing.
+    Penzd,
     /// NumPy's array file.
     Npy,
     /// Rows of four `f32`: x, y, z and intensity.
@@ -72,6 +76,8 @@ const NAMES: &[(&str, Format)] = &[
     ("xyz", Format::Xyz),
     ("csv", Format::Csv),
     ("pts", Format::Pts),
+    ("pnezd", Format::Pnezd),
+    ("penzd", Format::Penzd),
     ("npy", Format::Npy),
     ("kitti", Format::Kitti),
     ("nuscenes", Format::Nuscenes),
@@ -127,23 +133,30 @@ impl Format {
     }
 
     /// Every name, for messages.
-    pub(crate) fn names() -> String {
-        NAMES
-            .iter()
-            .map(|&(name, _)| name)
-            .collect::<Vec<_>>()
-            .join(", ")
+    fn names() -> String {
+        let names: Vec<_> = NAMES.iter().map(|&(name, _)| name).collect();
+        names.join(", ")
     }
 
-    pub(crate) fn open(self, file: InputFile, options: &ReadOptions) -> Result<Box<dyn Source>> {
+    /// What to say about a file whose format nothing tells.
+    pub(crate) fn unknown() -> String {
+        let names = Self::names();
+        format!("its format is unknown; give it as the extension or an option, one of {names}")
+    }
+
+    pub(crate) fn open(self, file: InputFile, opening: Opening) -> Result<Box<dyn Source>> {
         match self {
-            Self::Sec => sec::read(file, options),
-            Self::Las | Self::Laz => las::open(file, options.threads),
+            Self::Sec => sec::read(file, opening.read),
+            Self::Las | Self::Laz => las::open(file, opening.read.threads),
             Self::Ply | Self::PlyAscii | Self::PlyBinary | Self::PlyBigEndian => ply::open(file),
-            Self::Pcd | Self::PcdAscii | Self::PcdBinary | Self::PcdCompressed => pcd::open(file),
-            Self::Xyz => text::open(file, Dialect::Xyz, options.threads),
-            Self::Csv => text::open(file, Dialect::Csv, options.threads),
-            Self::Pts => text::open(file, Dialect::Pts, options.threads),
+            Self::Pcd | Self::PcdAscii | Self::PcdBinary | Self::PcdCompressed => {
+                pcd::open(file, opening)
+            }
+            Self::Xyz => text::open(file, Dialect::Xyz, opening),
+            Self::Csv => text::open(file, Dialect::Csv, opening),
+            Self::Pts => text::open(file, Dialect::Pts, opening),
+            Self::Pnezd => text::open(file, Dialect::Pnezd, opening),
+            Self::Penzd => text::open(file, Dialect::Penzd, opening),
             Self::Npy => npy::open(file),
             Self::Kitti => kitti::open(file, kitti::KITTI),
             Self::Nuscenes => kitti::open(file, kitti::NUSCENES),
@@ -174,9 +187,9 @@ impl Format {
             Self::Npy => npy::create(output, setup),
             Self::Kitti => kitti::create(output, setup, kitti::KITTI),
             Self::Nuscenes => kitti::create(output, setup, kitti::NUSCENES),
-            Self::E57 => Err(Error::unsupported(
-                "E57 is only read; choose another format, such as ply",
-            )),
+            Self::Pnezd | Self::Penzd | Self::E57 => Err(Error::unsupported(format!(
+                "{self} is only read; choose another format, such as ply or csv"
+            ))),
         }
     }
 }

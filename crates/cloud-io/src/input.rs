@@ -13,6 +13,7 @@ use tercet_cloud::{
 };
 
 use crate::remote::{self, Opened, Remote};
+use crate::stream::Opening;
 use crate::{Format, Source, sec};
 
 /// A cloud to read. Its format is the one given, or else that of its first bytes or extension.
@@ -156,27 +157,29 @@ impl Input {
     }
 
     /// Starts reading the points. Only `.sec` answers a query or a choice of columns.
+    ///
+    /// [`Job::open`](crate::Job::open) can also accept losses and be cancelled.
     pub fn open(&mut self, options: &ReadOptions) -> Result<Box<dyn Source>> {
+        self.open_with(Opening {
+            read: options,
+            accept_loss: false,
+            progress: &mut |_| Ok(()),
+        })
+    }
+
+    pub(crate) fn open_with(&mut self, opening: Opening) -> Result<Box<dyn Source>> {
         self.named(|input| {
             let file = input.file()?;
-            let by_extension = Format::from_extension(Path::new(&input.name));
-            let Some(format) = input
-                .format
+            let format = (input.format)
                 .or(Format::from_signature(file.start.get_ref()))
-                .or(by_extension)
-            else {
-                let message = format!(
-                    "its format is unknown; give it as the extension or an option, one of {}",
-                    Format::names()
-                );
-                return Err(Error::new(ErrorKind::WrongFormat, message));
-            };
-            match sec::is_selective(options) {
-                true if format != Format::Sec => Err(Error::invalid(format!(
+                .or(Format::from_extension(Path::new(&input.name)))
+                .ok_or_else(|| Error::new(ErrorKind::WrongFormat, Format::unknown()))?;
+            if format != Format::Sec && sec::is_selective(opening.read) {
+                return Err(Error::invalid(format!(
                     "only .sec can be queried, and this is {format}; encode it first"
-                ))),
-                _ => format.open(file, options),
+                )));
             }
+            format.open(file, opening)
         })
     }
 
@@ -227,6 +230,7 @@ pub(crate) struct InputFile {
     /// The bytes that were read to tell the format.
     start: Cursor<Vec<u8>>,
     rest: Rest,
+    size: Option<u64>,
 }
 
 pub(crate) trait ReadSeek: Read + Seek + Send {}
@@ -254,13 +258,18 @@ impl Rest {
 
 impl InputFile {
     fn new(mut rest: Rest) -> Result<Self> {
-        let mut start = Vec::new();
+        let (mut start, mut size) = (Vec::new(), None);
+        if let Rest::File(file) = &mut rest {
+            size = Some(file.size()?);
+            file.rewind()?;
+        }
         rest.reader()
             .take(Format::SIGNATURE_BYTES)
             .read_to_end(&mut start)?;
         Ok(Self {
             start: Cursor::new(start),
             rest,
+            size,
         })
     }
 
@@ -272,7 +281,32 @@ impl InputFile {
         Ok(Self {
             start,
             rest: Rest::Remote(Box::new(blocks)),
+            size: None,
         })
+    }
+
+    /// The length of a file on disk or in memory.
+    pub fn size(&self) -> Option<u64> {
+        self.size
+    }
+
+    /// The same bytes through the standard library's readers, which can fill memory that has not
+    /// been zeroed.
+    pub fn into_reader(self) -> Box<dyn Read + Send> {
+        match self.rest {
+            Rest::File(file) => Box::new(self.start.chain(file)),
+            Rest::Remote(blocks) => Box::new(self.start.chain(blocks)),
+            Rest::Stream(stream) => Box::new(self.start.chain(stream)),
+        }
+    }
+
+    /// As [`into_reader`](Self::into_reader), for a file that an editor may have saved with a byte
+    /// order mark. One that starts with its format's signature has none.
+    pub fn into_text(self) -> Box<dyn Read + Send> {
+        match Format::from_signature(self.start.get_ref()) {
+            Some(_) => self.into_reader(),
+            None => Box::new(tercet_files::text(self)),
+        }
     }
 
     /// Whether the bytes come from a server.

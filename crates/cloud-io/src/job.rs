@@ -3,15 +3,16 @@
 use std::num::NonZeroUsize;
 
 use tercet_cloud::{
-    Batch, Decode, Error, Losses, ReadOptions, Records, Result, Role, Salvage, Schema, WriteOptions,
+    Batch, Decode, Error, Losses, ReadOptions, Records, Result, Role, Salvage, WriteOptions,
 };
 
 use crate::curvature::Derived;
 use crate::fields::PADDING;
 use crate::input::Lent;
 use crate::merge::Merge;
+use crate::notes::lossy;
 use crate::sec::SecSource;
-use crate::stream::{Item, Setup, Sink, Source, lossy};
+use crate::stream::{Item, Opening, Setup, Sink, Source};
 use crate::{Format, Input, Output};
 
 const MAX_BLOB_NOTES: usize = 20;
@@ -19,7 +20,7 @@ const MAX_BLOB_NOTES: usize = 20;
 /// How far a job is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {
-    /// The points written so far.
+    /// The points written so far, or those read in a first pass over the input.
     pub points: u64,
     /// About how many there will be, if that is known.
     pub expected: Option<u64>,
@@ -35,13 +36,14 @@ pub struct Report {
 }
 
 /// Converts, queries or salvages clouds, streaming. The default loses nothing and uses one thread.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Job<'a> {
     /// The points and columns to take from `.sec` inputs, and the threads for reading.
     pub read: ReadOptions,
     /// How a `.sec` output is stored, and the threads for writing.
     pub write: WriteOptions,
-    /// Write the output even if its format cannot hold a column or the precision.
+    /// Go on even if a column of text holds words, tiles differ in grid or reference system, or the
+    /// output's format cannot hold a column or the precision.
     pub accept_loss: bool,
     /// Estimate the curvature tensor from this many neighbours, and store it.
     pub curvature: Option<usize>,
@@ -53,7 +55,7 @@ pub struct Job<'a> {
     /// End a frame after every so many points.
     pub frame_points: Option<NonZeroUsize>,
     /// Called after each batch. An error from it cancels the job and leaves no output file.
-    pub progress: Option<&'a mut dyn FnMut(Progress) -> Result<()>>,
+    pub progress: Option<&'a (dyn Fn(Progress) -> Result<()> + Sync)>,
 }
 
 impl Job<'_> {
@@ -64,28 +66,34 @@ impl Job<'_> {
         job
     }
 
+    /// Starts reading `input`. Text may have to be read through first, to learn its types.
+    pub fn open(&self, input: &mut Input) -> Result<Box<dyn Source>> {
+        input.open_with(Opening {
+            read: &self.read,
+            accept_loss: self.accept_loss,
+            progress: &mut |points| self.report_progress(points, None),
+        })
+    }
+
     /// Writes the points of `inputs`, one after another, to `output`.
     ///
     /// Several inputs must have the same columns. The first that has points gives the result its
     /// header and its grid.
     pub fn convert(
-        &mut self,
+        &self,
         inputs: impl IntoIterator<Item = Input>,
         output: Output,
     ) -> Result<Report> {
         let mut inputs: Vec<Input> = inputs.into_iter().collect();
         output.refuse_overwriting(inputs.iter().filter_map(Input::as_path))?;
         if let [input] = &mut inputs[..] {
-            return input.named(|input| self.write(&mut *input.open(&self.read)?, output));
+            return input.named(|input| self.write(&mut *self.open(input)?, output));
         }
-        self.write(
-            &mut Merge::open(inputs, self.read.clone(), self.accept_loss)?,
-            output,
-        )
+        self.write(&mut Merge::open(inputs, self)?, output)
     }
 
     /// Writes every intact chunk of the damaged `.sec` file `input` to `output`.
-    pub fn salvage(&mut self, mut input: Input, output: Output) -> Result<(Report, Losses)> {
+    pub fn salvage(&self, mut input: Input, output: Output) -> Result<(Report, Losses)> {
         output.refuse_overwriting(input.as_path().into_iter())?;
         input.named(|input| {
             let mut ranges = input.ranges()?;
@@ -111,19 +119,19 @@ impl Job<'_> {
 
     /// Writes `source` to `output`. A stream with no format of its own takes that of the file
     /// that the cloud first came from.
-    pub fn write(&mut self, source: &mut dyn Source, output: Output) -> Result<Report> {
+    pub fn write(&self, source: &mut dyn Source, output: Output) -> Result<Report> {
         let threads = self.write.threads;
         match self.curvature {
             None => self.interpret_tensor(source, output),
             Some(count) => {
-                let mut source =
-                    Derived::with_tensor(source, count, threads, || self.report_progress(0, None))?;
+                let progress = |points| self.report_progress(points, None);
+                let mut source = Derived::with_tensor(source, count, threads, progress)?;
                 self.interpret_tensor(&mut source, output)
             }
         }
     }
 
-    fn interpret_tensor(&mut self, source: &mut dyn Source, output: Output) -> Result<Report> {
+    fn interpret_tensor(&self, source: &mut dyn Source, output: Output) -> Result<Report> {
         let has_tensor = source.schema().find_role(Role::Curvature).is_some();
         let is_foreign = output.format() != Some(Format::Sec);
         if !(self.normals || self.tensor || has_tensor && is_foreign) {
@@ -137,7 +145,7 @@ impl Job<'_> {
         )
     }
 
-    fn copy(&mut self, source: &mut dyn Source, output: Output) -> Result<Report> {
+    fn copy(&self, source: &mut dyn Source, output: Output) -> Result<Report> {
         let name = output.name().to_owned();
         let blame = |error: Error| error.in_file(&name);
         let schema = source.schema().clone();
@@ -149,6 +157,7 @@ impl Job<'_> {
         let setup = Setup {
             schema: &schema,
             precision: source.precision(),
+            expected: source.expected_points(),
             accept_loss: self.accept_loss,
             write: self.write,
         };
@@ -156,12 +165,21 @@ impl Job<'_> {
         if sink.prefers_records() || self.frame_points.is_some() {
             source.prefer_records();
         }
-        let (mut report, expected) = (Report::default(), source.expected_points());
+        let (mut report, expected) = (Report::default(), setup.expected);
         while let Some(item) = source.next(self.rest_of_frame(report.points))? {
             match item {
-                Item::Points(batch) => self
-                    .write_points(batch, &schema, &mut *sink, &mut report.points)
-                    .map_err(blame)?,
+                Item::Points(batch) => {
+                    let (before, count) = (report.points, batch.count(&schema));
+                    report.points += count as u64;
+                    let written = if count >= self.rest_of_frame(before) {
+                        self.write_frames(batch, schema.point_size(), &mut *sink, before)
+                    } else if expected == Some(report.points) {
+                        sink.write_last(batch)
+                    } else {
+                        sink.write(batch)
+                    };
+                    written.map_err(blame)?;
+                }
                 Item::FrameEnd => sink.end_frame().map_err(blame)?,
                 Item::Blob(blob) if sink.write_blob(&blob).map_err(blame)? => {}
                 Item::Blob(blob) if blob.name == PADDING => {}
@@ -188,33 +206,28 @@ impl Job<'_> {
         })
     }
 
-    fn write_points(
+    /// Writes records of `size` bytes after `written` others, and ends each frame that they fill.
+    fn write_frames(
         &self,
         batch: Batch,
-        schema: &Schema,
+        size: usize,
         sink: &mut dyn Sink,
-        written: &mut u64,
+        mut written: u64,
     ) -> Result<()> {
-        if batch.count(schema) < self.rest_of_frame(*written) {
-            *written += batch.count(schema) as u64;
-            return sink.write(batch);
-        }
-        let (mut scratch, size) = (Vec::new(), schema.point_size());
+        let mut scratch = Vec::new();
         let mut records = batch.to_records(&mut scratch);
         while let Some(frame) =
-            records.split_off(..self.rest_of_frame(*written).saturating_mul(size))
+            records.split_off(..self.rest_of_frame(written).saturating_mul(size))
         {
-            *written += (frame.len() / size) as u64;
+            written += (frame.len() / size) as u64;
             sink.write(Batch::Records(frame))?;
             sink.end_frame()?;
         }
-        *written += (records.len() / size) as u64;
         sink.write(Batch::Records(records))
     }
 
-    fn report_progress(&mut self, points: u64, expected: Option<u64>) -> Result<()> {
+    fn report_progress(&self, points: u64, expected: Option<u64>) -> Result<()> {
         self.progress
-            .as_mut()
             .map_or(Ok(()), |progress| progress(Progress { points, expected }))
     }
 }

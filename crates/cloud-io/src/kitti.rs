@@ -19,7 +19,7 @@ pub(crate) const KITTI: Sweep = Sweep("kitti", &["intensity"]);
 pub(crate) const NUSCENES: Sweep = Sweep("nuscenes", &["intensity", "ring"]);
 
 pub(crate) fn open(file: InputFile, Sweep(format, columns): Sweep) -> Result<Box<dyn Source>> {
-    let mut scanner = Scanner::new(file);
+    let mut scanner = Scanner::new(file.into_reader());
     if scanner.peek(4)?.starts_with(b"CCB2") {
         return Err(Error::new(
             ErrorKind::WrongFormat,
@@ -59,7 +59,7 @@ pub(crate) fn create<'a>(
         .for_each(|field| field.kind = Type::F32);
     Ok(Box::new(SweepSink {
         output,
-        rows: RowWriter::new(export, Encoding::LittleEndian, 1),
+        rows: RowWriter::new(export, Encoding::LittleEndian, setup.write.threads),
     }))
 }
 
@@ -81,7 +81,7 @@ impl Sink for SweepSink<'_, '_> {
         self.rows.prefers_records()
     }
 
-    fn finish(self: Box<Self>) -> Result<Vec<String>> {
-        Ok(self.rows.export.notes)
+    fn finish(mut self: Box<Self>) -> Result<Vec<String>> {
+        Ok(self.rows.export.notes.take())
     }
 }

@@ -3,26 +3,27 @@
 use std::collections::VecDeque;
 
 use tercet_cloud::{
-    Batch, Blob, Coordinates, Error, ErrorKind, Points, ReadOptions, Result, Scalar, Schema, Values,
+    Batch, Blob, Coordinates, Error, ErrorKind, Points, Result, Scalar, Schema, Values,
 };
 
-use crate::Input;
+use crate::notes::Notes;
 use crate::stream::{Item, Source};
+use crate::{Input, Job};
 
 /// The first tile's blobs must wait in memory for the last tile's points.
 const MAX_HELD_BYTES: usize = 64 << 20;
 
 /// The points of several inputs in turn, on the grid and under the header of the first.
-pub(crate) struct Merge {
+pub(crate) struct Merge<'a> {
     schema: Schema,
-    options: ReadOptions,
-    accept_loss: bool,
+    job: &'a Job<'a>,
     first_name: String,
     tile: Option<Tile>,
     waiting: std::vec::IntoIter<Input>,
     points: Points,
     held: VecDeque<Blob>,
-    notes: Vec<String>,
+    held_bytes: usize,
+    notes: Notes,
 }
 
 struct Tile {
@@ -34,8 +35,8 @@ struct Tile {
 }
 
 impl Tile {
-    fn open(mut input: Input, options: &ReadOptions) -> Result<Self> {
-        let source = input.open(options)?;
+    fn open(mut input: Input, job: &Job) -> Result<Self> {
+        let source = job.open(&mut input)?;
         let schema = source.schema().clone();
         Ok(Self {
             name: input.name().into(),
@@ -51,17 +52,17 @@ impl Tile {
     }
 }
 
-impl Merge {
-    pub fn open(inputs: Vec<Input>, options: ReadOptions, accept_loss: bool) -> Result<Self> {
+impl<'a> Merge<'a> {
+    pub fn open(inputs: Vec<Input>, job: &'a Job<'a>) -> Result<Self> {
         let mut waiting = inputs.into_iter();
         let first = waiting
             .next()
             .ok_or_else(|| Error::invalid("there is no input"))?;
-        let mut tile = Tile::open(first, &options)?;
+        let mut tile = Tile::open(first, job)?;
         while tile.is_empty()
             && let Some(input) = waiting.next()
         {
-            tile = Tile::open(input, &options)?;
+            tile = Tile::open(input, job)?;
         }
         tile.is_first = true;
         let mut schema = tile.schema.clone();
@@ -69,20 +70,20 @@ impl Merge {
         Ok(Self {
             points: Points::new(&schema),
             schema,
-            options,
-            accept_loss,
+            job,
             first_name: tile.name.clone(),
             tile: Some(tile),
             waiting,
             held: VecDeque::new(),
-            notes: Vec::new(),
+            held_bytes: 0,
+            notes: Notes::default(),
         })
     }
 
     /// The next tile that may have points.
     fn next_tile(&mut self) -> Result<Option<Tile>> {
         while let Some(input) = self.waiting.next() {
-            let tile = Tile::open(input, &self.options)?;
+            let tile = Tile::open(input, self.job)?;
             if !tile.is_empty() {
                 self.admit(&tile.schema)
                     .map_err(|error| error.in_file(&tile.name))?;
@@ -121,20 +122,14 @@ impl Merge {
     }
 
     fn lose(&mut self, what: String) -> Result<()> {
-        if !self.accept_loss {
+        if !self.job.accept_loss {
             return Err(Error::new(
                 ErrorKind::Lossy,
                 format!("{what}; keep the two apart, or accept the loss"),
             ));
         }
-        self.note(format!("a tile was merged though {what}"));
+        self.notes.add(format!("a tile was merged though {what}"));
         Ok(())
-    }
-
-    fn note(&mut self, note: String) {
-        if !self.notes.contains(&note) {
-            self.notes.push(note);
-        }
     }
 
     /// Takes one item of `tile`. Returns whether it put points in `self.points`, if there was one.
@@ -167,23 +162,23 @@ impl Merge {
             Some(Item::Blob(blob)) if blob.by_row => {
                 self.lose(format!("{} cannot be merged", blob.name))?
             }
-            Some(Item::Blob(blob)) if !tile.is_first => {
-                self.note(format!("only the first tile's {} is kept", blob.name))
-            }
-            Some(Item::Blob(blob))
-                if self.held.iter().map(|held| held.bytes.len()).sum::<usize>()
-                    > MAX_HELD_BYTES =>
-            {
+            Some(Item::Blob(blob)) if !tile.is_first => self
+                .notes
+                .add(format!("only the first tile's {} is kept", blob.name)),
+            Some(Item::Blob(blob)) if self.held_bytes > MAX_HELD_BYTES => {
                 self.lose(format!("{} is too large to merge", blob.name))?;
             }
-            Some(Item::Blob(blob)) => self.held.push_back(blob),
+            Some(Item::Blob(blob)) => {
+                self.held_bytes += size_of::<Blob>() + blob.name.len() + blob.bytes.len();
+                self.held.push_back(blob);
+            }
             Some(Item::FrameEnd) => {}
         }
         Ok(Some(false))
     }
 }
 
-impl Source for Merge {
+impl Source for Merge<'_> {
     fn schema(&self) -> &Schema {
         &self.schema
     }
@@ -197,7 +192,7 @@ impl Source for Merge {
                 tile.source
                     .notes()
                     .into_iter()
-                    .for_each(|note| self.note(format!("{}: {note}", tile.name)));
+                    .for_each(|note| self.notes.add(format!("{}: {note}", tile.name)));
                 drop(tile);
                 self.tile = self.next_tile()?;
                 continue;
@@ -211,7 +206,7 @@ impl Source for Merge {
     }
 
     fn notes(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.notes)
+        self.notes.take()
     }
 }
 

@@ -84,12 +84,7 @@ impl<'a> Output<'a> {
     /// Opens the output. One with no path and no format of its own takes `usual`.
     pub(crate) fn create(self, usual: Option<Format>) -> Result<(Format, Destination<'a>)> {
         let usual = usual.filter(|_| !matches!(self.place, Place::Path(_)));
-        let Some(format) = self.format.or(usual) else {
-            return Err(Error::invalid(format!(
-                "its format is unknown; give it as the extension or an option, one of {}",
-                Format::names()
-            )));
-        };
+        let format = (self.format.or(usual)).ok_or_else(|| Error::invalid(Format::unknown()))?;
         let end = match self.place {
             Place::Path(path) => End::File(OutputFile::create(path)?),
             Place::Memory(bytes) => {
@@ -131,6 +126,13 @@ impl Destination<'_> {
             self.spool = Some(BufWriter::new(tempfile::tempfile()?));
         }
         Ok(())
+    }
+
+    /// Says that about so many `bytes` may come, which spares a file in memory its moves.
+    pub fn reserve(&mut self, bytes: usize) {
+        if let End::Memory(file) = &mut self.end {
+            _ = file.get_mut().try_reserve_exact(bytes);
+        }
     }
 
     pub fn commit(mut self) -> Result<()> {

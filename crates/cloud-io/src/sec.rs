@@ -121,6 +121,10 @@ impl<W: Write> Sink for Writer<W> {
         Writer::write(self, points)
     }
 
+    fn write_last(&mut self, points: Batch) -> Result<()> {
+        self.write_now(points)
+    }
+
     fn write_blob(&mut self, blob: &Blob) -> Result<bool> {
         Writer::write_blob(self, blob).map(|()| true)
     }

@@ -1,6 +1,6 @@
 //! Tables as people save them.
 
-use tercet_files::table::{Error, Table};
+use tercet_files::table::{Error, Number, Row, Scratch, Series, Table};
 
 const NAMES: &[&str] = &["id", "x", "y", "z", "embedding"];
 
@@ -159,5 +159,64 @@ fn any_text_gives_rows_or_an_error_within_its_lines() {
             Err(Error::Text { line, .. }) => assert!(line as usize <= lines, "{text:?}"),
             Err(error) => panic!("{text:?}: {error}"),
         }
+    }
+}
+
+#[test]
+fn the_quick_way_through_plain_rows_agrees_with_the_usual_one() {
+    /// Takes a row of three numbers, and notes the line of any other.
+    fn take(row: &Row, series: &mut [Series], odd: &mut Vec<u64>) -> Result<(), Error> {
+        let numbers = (0..row.width()).map(|column| Number::parse(row.cell(column), b'.'));
+        match numbers.collect::<Option<Vec<_>>>() {
+            Some(numbers) if numbers.len() == 3 => {
+                (series.iter_mut().zip(numbers)).for_each(|(series, number)| series.push(number))
+            }
+            _ => odd.push(row.line()),
+        }
+        Ok(())
+    }
+    let odd_cells = [
+        "",
+        " ",
+        "#",
+        "\"7\"",
+        "\"\n1 2 3\n\"",
+        "1e-3",
+        "nan",
+        "-",
+        "1.2.3",
+        "\0",
+        "\r",
+        "\n",
+        "-0",
+        "9007199254740993",
+        "0.12345678901234567",
+        "1 2",
+        "1,2",
+        "1\t2",
+        "é",
+        "[1 2]",
+    ];
+    let (mut random, mut scratch) = (fastrand::Rng::with_seed(1), Scratch::default());
+    for _ in 0..300 {
+        let separator = random.choice([",", ", ", " ", "  \t", "\t", ";"]).unwrap();
+        let end = random.choice(["\n", "\r\n", " \n ", "\n\n"]).unwrap();
+        let (rarity, mut text) = (1 << random.u32(2..11), String::new());
+        for row in 0..random.usize(400..900) {
+            let cells = [0, 2, 5].map(|decimals| match row > 300 && random.u32(..rarity) == 0 {
+                true => random.choice(odd_cells).unwrap().to_owned(),
+                false => format!("{:.*}", decimals, f64::from(random.i32(..)) / 977.0),
+            });
+            text += &(cells.join(separator) + end);
+        }
+        let mut table = Table::open(text.trim_end().as_bytes(), NAMES).unwrap();
+        let [mut quick, mut usual] = [(); 2].map(|()| (vec![Series::default(); 3], Vec::new()));
+        while let Ok(Some(block)) = table.next_block_of(5000) {
+            let other = |row: &Row, series: &mut [Series]| take(row, series, &mut quick.1);
+            (block.read_series(&mut quick.0, &mut scratch, other)).unwrap();
+            (block.for_each_row(|row| take(row, &mut usual.0, &mut usual.1))).unwrap();
+        }
+        assert!(usual.0[0].values.len() > 300);
+        assert!(format!("{quick:?}") == format!("{usual:?}"), "{text:?}");
     }
 }

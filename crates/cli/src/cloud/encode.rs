@@ -63,7 +63,7 @@ pub struct Arguments {
     #[arg(long, value_name = "POINTS")]
     frame: Option<NonZeroUsize>,
 
-    /// Merge tiles even if their grids or reference systems differ
+    /// Leave out columns of words, and merge tiles even if their grids or reference systems differ
     #[arg(long)]
     accept_loss: bool,
 }

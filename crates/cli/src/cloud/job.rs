@@ -83,7 +83,7 @@ pub fn run(
     job: Job<'static>,
     path: &Path,
     format: Option<Format>,
-    work: impl FnOnce(&mut Job, Output) -> tercet_cloud::Result<Report>,
+    work: impl FnOnce(&Job, Output) -> tercet_cloud::Result<Report>,
 ) -> Result<()> {
     let mut standard = files::Output::standard();
     let output = if files::is_standard(path) {
@@ -95,7 +95,7 @@ pub fn run(
     };
     let name = output.name().to_owned();
     let bar = terminal::progress(None, "points");
-    let mut advance = |Progress { points, expected }| {
+    let advance = |Progress { points, expected }| {
         if let (Some(total), None) = (expected, bar.length()) {
             bar.set_style(terminal::progress(Some(total), "points").style());
             bar.set_length(total);
@@ -104,8 +104,8 @@ pub fn run(
         Ok(())
     };
     let outcome = work(
-        &mut Job {
-            progress: Some(&mut advance),
+        &Job {
+            progress: Some(&advance),
             ..job
         },
         output.with_format(format),

@@ -1,15 +1,11 @@
-//! From a schema and its points to the fields that a format can hold.
+//! From a schema to the fields that a format can hold.
 
-use tercet_cloud::{
-    Batch, Column, Coordinates, Points, Result, Role, Scaling, Schema, Type, Values, with_values,
-};
+use tercet_cloud::{Column, Coordinates, Points, Result, Role, Scaling, Schema, Type};
 
 use super::feed::{Feed, decimals};
-use super::{AXES, Field, Import, Names, Style, cast, no_rows, nth, row_size};
-use crate::stream::{Setup, lossy};
-
-/// Points are converted in pieces that stay in cache.
-const PIECE_BYTES: usize = 512 << 10;
+use super::{AXES, Field, Import, Names, Style};
+use crate::notes::Notes;
+use crate::stream::Setup;
 
 /// How a format's usual readers expect colour.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,11 +34,10 @@ pub(crate) struct Export {
     pub fields: Vec<Field>,
     /// Whether the fields are exactly those of the origin.
     pub is_native: bool,
-    pub notes: Vec<String>,
-    feeds: Vec<Feed>,
-    schema: Schema,
-    rules: Rules,
-    accept_loss: bool,
+    pub notes: Notes,
+    pub(super) feeds: Vec<Feed>,
+    pub(super) schema: Schema,
+    pub(super) rules: Rules,
     /// How many points have been converted.
     pub count: u64,
 }
@@ -55,11 +50,10 @@ impl Export {
         let mut export = Self {
             fields: Vec::new(),
             is_native: false,
-            notes: Vec::new(),
+            notes: Notes::new(setup.accept_loss),
             feeds: Vec::new(),
             schema: schema.clone(),
             rules,
-            accept_loss: setup.accept_loss,
             count: 0,
         };
         let mut unplaced: Vec<usize> = (0..schema.columns.len()).collect();
@@ -80,7 +74,7 @@ impl Export {
             export.mend_names();
         }
         if schema.crs.is_some() {
-            export.note(format!(
+            export.notes.add(format!(
                 "{} has no place for the reference system",
                 rules.format
             ));
@@ -199,14 +193,15 @@ impl Export {
         }
     }
 
-    fn is_unpacked(&self, column: &Column) -> bool {
+    pub(super) fn is_unpacked(&self, column: &Column) -> bool {
         column.role == Role::PackedColor
             && column.kind.size() == 4
             && self.rules.colors == Colors::Channels
     }
 
     fn mend_names(&mut self) {
-        let mut names = Names::default();
+        // PCD reads this name as padding.
+        let mut names = Names::taken(self.rules.plain_names.then_some("_"));
         for field in &mut self.fields {
             let is_allowed = |c: char| {
                 if self.rules.plain_names {
@@ -217,7 +212,7 @@ impl Export {
             };
             let name = names.claim(&field.name.replace(|c| !is_allowed(c), "_"));
             if name != field.name {
-                self.notes.push(format!(
+                self.notes.add(format!(
                     "{:?} is called {name:?} in {}",
                     field.name, self.rules.format
                 ));
@@ -249,7 +244,7 @@ impl Export {
             .map(|(field, _)| field.name.as_str())
             .collect();
         if !lost.is_empty() {
-            self.lose(format!(
+            self.notes.lose(format!(
                 "{} has no place for {}",
                 self.rules.format,
                 lost.join(", ")
@@ -281,20 +276,6 @@ impl Export {
         self.feeds.iter().map(style).collect()
     }
 
-    fn note(&mut self, note: String) {
-        if !self.notes.contains(&note) {
-            self.notes.push(note);
-        }
-    }
-
-    fn lose(&mut self, what: String) -> Result<()> {
-        if !self.accept_loss {
-            return Err(lossy(what));
-        }
-        self.note(what);
-        Ok(())
-    }
-
     /// Whether the schema's records are already the file's little-endian rows.
     pub fn is_identity(&self) -> bool {
         let points = Points::new(&self.schema);
@@ -308,108 +289,8 @@ impl Export {
             .copied()
             .zip(self.fields.iter().map(|field| field.kind)))
     }
-
-    /// Passes the rows of `batch` to `write`, field by field, in pieces for `threads` threads.
-    pub fn convert(
-        &mut self,
-        batch: Batch,
-        threads: usize,
-        mut write: impl FnMut(&Points) -> Result<()>,
-    ) -> Result<()> {
-        let (count, size) = (batch.count(&self.schema), self.schema.point_size());
-        let step = (threads.max(1) * PIECE_BYTES / row_size(&self.fields)).max(1);
-        let (mut piece, mut rows) = (Points::new(&self.schema), no_rows(&self.fields));
-        let is_identity = self.is_identity();
-        for first in (0..count).step_by(step) {
-            let end = count.min(first + step);
-            match batch {
-                Batch::Records(bytes) => {
-                    _ = Batch::Records(&bytes[first * size..end * size]).to_columns(&mut piece)
-                }
-                Batch::Columns(points) => {
-                    piece.clear();
-                    piece.extend_from(points, first..end);
-                }
-            }
-            if !is_identity {
-                self.fill(&piece, &mut rows)?;
-            }
-            write(if is_identity { &piece } else { &rows })?;
-            self.count += piece.len() as u64;
-        }
-        Ok(())
-    }
-
-    fn fill(&mut self, points: &Points, rows: &mut Points) -> Result<()> {
-        for (index, into) in rows.iter_mut().enumerate() {
-            let made;
-            let from = match self.feeds[index] {
-                Feed::Copy(from) => nth(points, from),
-                feed => {
-                    made = feed.make(points, into.kind());
-                    &made
-                }
-            };
-            if let Some(row) = cast(from, into).and_then(|row| self.first_change(from, into, row)) {
-                let (format, Field { name, kind }) = (self.rules.format, &self.fields[index]);
-                let value = with_values!(from, numbers => numbers[row].to_string());
-                self.lose(match self.accept_loss {
-                    true => format!("{name} was rounded to {kind}"),
-                    false => format!(
-                        "{format} holds {name} as {kind}, which changes the {value} of point {}",
-                        self.count + row as u64
-                    ),
-                })?;
-            }
-        }
-        self.check_fourth_channels(points)
-    }
-
-    /// The first of the rows from `row` on that casting changed. An `f32` that went through text
-    /// is the decimal that stands for it, so that one has not changed.
-    fn first_change(&self, from: &Values, into: &Values, row: usize) -> Option<usize> {
-        let (Values::F64(old), Values::F32(new)) = (from, into) else {
-            return Some(row);
-        };
-        let mut digits = zmij::Buffer::new();
-        (row..old.len()).find(|&row| {
-            let (old, new) = (old[row], new[row]);
-            f64::from(new) != old && !old.is_nan() && digits.format(new).parse() != Ok(old)
-        })
-    }
-
-    /// The fourth byte of PCD's `rgb` is filler, unless the file shows otherwise.
-    fn check_fourth_channels(&mut self, points: &Points) -> Result<()> {
-        let is_cut = |index: usize| {
-            self.feeds.contains(&Feed::Bits {
-                from: 3 + index,
-                shift: 16,
-                bits: 8,
-            })
-        };
-        let used = self
-            .schema
-            .columns
-            .iter()
-            .zip(&points.columns)
-            .enumerate()
-            .find(|(index, (column, values))| {
-                let mut fourth = values.as_bytes().iter().skip(3).step_by(4);
-                self.is_unpacked(column)
-                    && !has_alpha(column)
-                    && is_cut(*index)
-                    && fourth.any(|byte| ![0, 255].contains(byte))
-            });
-        match used.map(|(_, (column, _))| &column.name) {
-            Some(name) => self.lose(format!(
-                "{} takes three channels from {name}, which has a fourth",
-                self.rules.format
-            )),
-            None => Ok(()),
-        }
-    }
 }
 
-fn has_alpha(packed: &Column) -> bool {
+pub(super) fn has_alpha(packed: &Column) -> bool {
     packed.name.ends_with(['a', 'A'])
 }

@@ -110,8 +110,7 @@ impl Import {
         } else {
             Coordinates::F64
         };
-        let (mut columns, mut names) = (Vec::new(), Names::default());
-        AXES.iter().for_each(|axis| drop(names.claim(axis)));
+        let (mut columns, mut names) = (Vec::new(), Names::taken(AXES));
         let place = |(index, field): (usize, &Field)| {
             let axis = axes.iter().position(|&axis| axis == index);
             if axis.is_some() || field.name.is_empty() {
@@ -143,15 +142,25 @@ impl Import {
         self
     }
 
+    /// Whether little-endian rows are already the schema's records.
+    pub fn is_identity(&self) -> bool {
+        let axis = self.schema.coordinates.kind();
+        (self.slots.iter().copied()).eq((0..self.slots.len()).map(Some))
+            && self.fields[..3].iter().all(|field| field.kind == axis)
+    }
+
+    /// Exchanges each field of the rows with its place in `points`, which must have its type.
+    pub fn swap(&mut self, points: &mut Points) {
+        for (values, slot) in self.rows.iter_mut().zip(&self.slots) {
+            if let Some(slot) = *slot {
+                std::mem::swap(values, nth_mut(points, slot));
+            }
+        }
+    }
+
     /// The points of little-endian rows.
     pub fn convert<'a>(&'a mut self, rows: &'a [u8]) -> Result<Batch<'a>> {
-        let in_order = self
-            .slots
-            .iter()
-            .enumerate()
-            .all(|(index, &slot)| slot == Some(index));
-        let axis = self.schema.coordinates.kind();
-        if in_order && self.fields[..3].iter().all(|field| field.kind == axis) {
+        if self.is_identity() {
             return Ok(Batch::Records(rows));
         }
         Batch::Records(rows).to_columns(&mut self.rows);

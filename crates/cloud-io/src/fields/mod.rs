@@ -4,6 +4,8 @@
 //! adds only its header.
 
 mod cast;
+mod convert;
+mod digits;
 mod export;
 mod feed;
 mod import;
@@ -14,7 +16,8 @@ mod spool;
 
 use std::collections::HashMap;
 
-pub(crate) use cast::cast;
+pub(crate) use cast::{append, cast};
+pub(crate) use convert::Piece;
 pub(crate) use export::{Colors, Export, Rules};
 pub(crate) use import::Import;
 pub(crate) use print::{Printer, Style, print_bytes};
@@ -143,6 +146,10 @@ pub(crate) fn origin<'a>(schema: &'a Schema, format: &str) -> Option<&'a Origin>
 pub(crate) struct Names(HashMap<String, usize>);
 
 impl Names {
+    pub fn taken<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        Self(names.into_iter().map(|name| (name.into(), 1)).collect())
+    }
+
     /// `name`, or if that is taken, `name` with a number.
     pub fn claim(&mut self, name: &str) -> String {
         let mut claimed = name.to_owned();

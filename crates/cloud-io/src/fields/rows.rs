@@ -2,11 +2,12 @@
 
 use std::io::{Seek, Write};
 
-use tercet_cloud::{Batch, Blob, Error, ErrorKind, Result, Schema};
+use tercet_cloud::{Batch, Blob, Error, ErrorKind, Event, Points, Result, Schema};
 
-use super::{Encoding, Export, Import, Printer, Scanner, Spool, row_size, swap_rows};
+use super::{Encoding, Export, Import, Piece, Printer, Scanner, Spool, row_size, swap_rows};
 use crate::output::Destination;
-use crate::stream::{Item, Source, batch_len};
+use crate::relay::Relay;
+use crate::stream::{Item, Source, batch_len, copy_records};
 
 /// The blob of the zeros or line ends that some programs put after the last binary row.
 pub(crate) const PADDING: &str = "padding";
@@ -52,32 +53,32 @@ impl RowReader {
 
     pub fn read(&mut self, step: usize) -> Result<Batch<'_>> {
         let size = row_size(&self.import.fields);
-        let (rows, declared) = if self.encoding == Encoding::Ascii {
+        let rows = if self.encoding == Encoding::Ascii {
             self.parse(step)?;
-            (&mut self.parsed[..], self.declared)
+            &mut self.parsed[..]
         } else {
-            (self.scanner.take(step * size)?, self.declared)
+            self.scanner.take(step * size)?
         };
-        self.count += (rows.len() / size) as u64;
-        let count = self.count;
-        let truncated = |message| Err(Error::new(ErrorKind::Truncated, message));
-        match declared {
-            Some(declared) if rows.len() < step * size => {
-                return truncated(format!(
-                    "the header declares {declared} points, and the file ends after {count}"
-                ));
-            }
-            None if !rows.len().is_multiple_of(size) => {
-                return truncated(format!(
-                    "the file ends inside point {count}: it is cut short, or its points are not {size} bytes each"
-                ));
-            }
-            _ => {}
-        }
+        self.count = count_rows(self.count, self.declared, step, rows.len(), size)?;
         if self.encoding == Encoding::BigEndian {
             swap_rows(rows, &self.import.fields);
         }
         self.import.convert(rows)
+    }
+
+    /// Reads `step` rows straight into `records`, which [`Source::has_records`] must allow.
+    pub fn append(&mut self, step: usize, records: &mut Vec<u8>) -> Result<Event> {
+        let size = row_size(&self.import.fields);
+        let len = self.scanner.append(step * size, records)?;
+        self.count = count_rows(self.count, self.declared, step, len, size)?;
+        Ok(Event::Points(len / size))
+    }
+
+    fn has_more(&mut self) -> Result<bool> {
+        Ok(match self.declared {
+            Some(declared) => self.count < declared,
+            None => !self.scanner.peek(1)?.is_empty(),
+        })
     }
 
     fn parse(&mut self, step: usize) -> Result<()> {
@@ -117,17 +118,48 @@ impl RowReader {
     }
 }
 
+/// The number of rows so far, when asking for `step` more of `size` bytes gave `len` bytes.
+fn count_rows(
+    before: u64,
+    declared: Option<u64>,
+    step: usize,
+    len: usize,
+    size: usize,
+) -> Result<u64> {
+    let count = before + (len / size) as u64;
+    let problem = match declared {
+        Some(declared) if len < step * size => {
+            format!("the header declares {declared} points, and the file ends after {count}")
+        }
+        None if !len.is_multiple_of(size) => format!(
+            "the file ends inside point {count}: it is cut short, or its points are not {size} bytes each"
+        ),
+        _ => return Ok(count),
+    };
+    Err(Error::new(ErrorKind::Truncated, problem))
+}
+
 impl Source for RowReader {
     fn schema(&self) -> &Schema {
         &self.import.schema
     }
 
     fn next(&mut self, wanted: usize) -> Result<Option<Item<'_>>> {
-        let step = self.step(wanted);
-        if step == 0 || (self.declared.is_none() && self.scanner.peek(1)?.is_empty()) {
+        if !self.has_more()? {
             return self.end();
         }
-        Ok(Some(Item::Points(self.read(step)?)))
+        Ok(Some(Item::Points(self.read(self.step(wanted))?)))
+    }
+
+    fn has_records(&self) -> bool {
+        self.encoding == Encoding::LittleEndian && self.import.is_identity()
+    }
+
+    fn append_records(&mut self, records: &mut Vec<u8>) -> Result<Option<Event>> {
+        match self.has_records() && self.has_more()? {
+            true => self.append(self.step(usize::MAX), records).map(Some),
+            false => copy_records(self, records),
+        }
     }
 
     fn expected_points(&self) -> Option<u64> {
@@ -206,16 +238,18 @@ pub(crate) struct RowWriter {
     pub export: Export,
     pub printer: Printer,
     pub encoding: Encoding,
-    rows: Vec<u8>,
+    relay: Relay<Piece<Vec<u8>>>,
 }
 
 impl RowWriter {
     pub fn new(export: Export, encoding: Encoding, threads: usize) -> Self {
+        // Merely transposing is so much quicker than writing that helpers would only wait.
+        let is_light = encoding != Encoding::Ascii && export.is_identity();
         Self {
-            printer: Printer::new(export.styles(), threads),
+            printer: Printer::new(export.styles()),
             export,
             encoding,
-            rows: Vec::new(),
+            relay: Relay::new(if is_light { 1 } else { threads }),
         }
     }
 
@@ -229,19 +263,18 @@ impl RowWriter {
             self.export.count += (records.len() / row_size(&self.export.fields)) as u64;
             return Ok(output.write_all(records)?);
         }
-        if self.encoding == Encoding::Ascii {
-            return self.export.convert(batch, self.printer.threads(), |rows| {
-                self.printer.print(rows, output)
-            });
-        }
         let swapped = (self.encoding == Encoding::BigEndian).then(|| self.export.fields.clone());
-        self.export.convert(batch, 1, |rows| {
-            Batch::Columns(rows).to_records(&mut self.rows);
-            if let Some(fields) = &swapped {
-                swap_rows(&mut self.rows, fields);
+        let encode = |rows: &Points, bytes: &mut Vec<u8>| {
+            if self.encoding == Encoding::Ascii {
+                return self.printer.print(rows, bytes);
             }
-            Ok(output.write_all(&self.rows)?)
-        })
+            Batch::Columns(rows).to_records(bytes);
+            if let Some(fields) = &swapped {
+                swap_rows(bytes, fields);
+            }
+        };
+        let write = |bytes: &Vec<u8>| Ok(output.write_all(bytes)?);
+        self.export.convert(batch, &self.relay, encode, write)
     }
 }
 

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use tercet_cloud::{Error, ErrorKind, Result, Type};
 use tercet_files::table::Number;
 
+const FIRST_BYTES: usize = 4 << 10;
 const READ_BYTES: usize = 64 << 10;
 const MAX_HEADER_BYTES: usize = 1 << 20;
 /// Longer than any number that a program writes.
@@ -35,6 +36,17 @@ impl Scanner {
         }
     }
 
+    /// Reads the header that an origin has kept, with `read`.
+    pub fn reread<H>(
+        header: &[u8],
+        read: impl FnOnce(&mut Self, &mut Vec<u8>) -> Result<H>,
+    ) -> Result<H> {
+        read(
+            &mut Self::new(io::Cursor::new(header.to_vec())),
+            &mut Vec::new(),
+        )
+    }
+
     pub fn offset(&self) -> u64 {
         self.start + self.at as u64
     }
@@ -52,7 +64,12 @@ impl Scanner {
     fn refill(&mut self, wanted: usize) -> Result<()> {
         self.buffer.copy_within(self.at..self.end, 0);
         (self.start, self.end, self.at) = (self.offset(), self.end - self.at, 0);
-        let room = wanted.max(READ_BYTES);
+        // The first reading is for the header, after which the rows may bypass the buffer.
+        let room = wanted.max(if self.start == 0 {
+            FIRST_BYTES
+        } else {
+            READ_BYTES
+        });
         self.buffer.resize(room.max(self.buffer.len()), 0);
         while self.end < wanted && !self.has_ended {
             match self.source.read(&mut self.buffer[self.end..room]) {
@@ -70,6 +87,16 @@ impl Scanner {
         let len = self.peek(len)?.len().min(len);
         self.at += len;
         Ok(&mut self.buffer[self.at - len..self.at])
+    }
+
+    /// As [`take`](Self::take), but reads straight to the end of `bytes`, and says how many came.
+    pub fn append(&mut self, len: usize, bytes: &mut Vec<u8>) -> Result<usize> {
+        let held = len.min(self.end - self.at);
+        bytes.reserve(len);
+        bytes.extend_from_slice(self.take(held)?);
+        let read = (self.source.by_ref().take((len - held) as u64)).read_to_end(bytes)?;
+        self.start += read as u64;
+        Ok(held + read)
     }
 
     /// Appends the next line to `header`, and returns it without its padding.

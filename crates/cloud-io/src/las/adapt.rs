@@ -7,13 +7,14 @@ use tercet_cloud::{
     Batch, Blob, Column, Points, Result, Role, Scalar, Schema, Type, Values, with_values,
 };
 
-use super::columns::{self, NAME_BYTES, Names};
+use super::columns::{self, NAME_BYTES};
 use super::grid::Grid;
 use super::header::{EXTRA_BYTES, Header, at};
 use super::sink::{LasSink, Options};
 use super::{TAIL, crs};
+use crate::notes::Notes;
 use crate::output::Destination;
-use crate::stream::{Setup, Sink, lossy};
+use crate::stream::{Setup, Sink};
 
 /// The most extra-byte descriptors that one VLR holds.
 const MAX_EXTRAS: usize = 341;
@@ -21,9 +22,8 @@ const MAX_EXTRAS: usize = 341;
 pub(super) struct Adapter<'a, 'o> {
     schema: Schema,
     precision: Option<f64>,
-    accept_loss: bool,
     rows: u64,
-    notes: Vec<String>,
+    notes: Notes,
     waiting: Option<(&'a mut Destination<'o>, Option<Header>, Options)>,
     running: Option<(LasSink<'a, 'o>, Plan)>,
 }
@@ -99,6 +99,32 @@ fn key(name: &str) -> String {
         .to_ascii_lowercase()
 }
 
+/// Takes from `unplaced` the loose column that feeds the standard `column`, or each of its fields.
+fn find_feeds(
+    column: &Column,
+    loose: &[(Column, Values)],
+    unplaced: &mut Vec<usize>,
+) -> Vec<Option<usize>> {
+    let mut take = |name: &str, role: Role, kind: Type, bits: Option<u8>| {
+        let find = |suits: &dyn Fn(&Column) -> bool| {
+            (unplaced.iter().map(|&index| &loose[index])).position(|(column, values)| {
+                suits(column) && column.scaling.is_none() && narrow(values, kind, bits).1
+            })
+        };
+        // The two scan angles have one role and different units.
+        let role_tells = !matches!(role, Role::Other | Role::ScanAngle);
+        let found = find(&|column| key(&column.name) == key(name))
+            .or_else(|| find(&|column| role_tells && column.role == role))?;
+        Some(unplaced.remove(found))
+    };
+    if column.fields.is_empty() {
+        return vec![take(&column.name, column.role, column.kind, None)];
+    }
+    (column.fields.iter())
+        .map(|field| take(&field.name, Role::Other, Type::U8, Some(field.bits)))
+        .collect()
+}
+
 impl<'a, 'o> Adapter<'a, 'o> {
     /// `header` is that of the LAS file that the cloud came from, if it did.
     pub fn new(
@@ -107,28 +133,14 @@ impl<'a, 'o> Adapter<'a, 'o> {
         header: Option<Header>,
         options: Options,
     ) -> Self {
-        let Setup {
-            precision,
-            accept_loss,
-            ..
-        } = setup;
         Self {
             schema: setup.schema.clone(),
-            precision,
-            accept_loss,
+            precision: setup.precision,
             rows: 0,
-            notes: Vec::new(),
+            notes: Notes::new(setup.accept_loss),
             waiting: Some((output, header, options)),
             running: None,
         }
-    }
-
-    fn lose(&mut self, what: String) -> Result<()> {
-        if !self.accept_loss {
-            return Err(lossy(what));
-        }
-        add_note(&mut self.notes, what);
-        Ok(())
     }
 
     fn blank_header(&self, loose: &[(Column, Values)]) -> Result<Header> {
@@ -156,62 +168,18 @@ impl<'a, 'o> Adapter<'a, 'o> {
         let mut header = header.map_or_else(|| self.blank_header(&loose), Ok)?;
         let mut record = columns::standard(header.point_format());
         let mut unplaced: Vec<usize> = (0..loose.len()).collect();
-        let mut feed = |name: &str, role: Role, kind: Type, bits: Option<u8>| {
-            let fits = |index: usize| {
-                loose[index].0.scaling.is_none() && narrow(&loose[index].1, kind, bits).1
-            };
-            // The two scan angles have one role and different units.
-            let by_role = |index: usize| {
-                !matches!(role, Role::Other | Role::ScanAngle) && loose[index].0.role == role
-            };
-            let by_name = unplaced
-                .iter()
-                .position(|&index| key(&loose[index].0.name) == key(name) && fits(index));
-            let found = by_name.or_else(|| {
-                unplaced
-                    .iter()
-                    .position(|&index| by_role(index) && fits(index))
-            })?;
-            Some(unplaced.remove(found))
-        };
-        let feeds_of = |column: &Column| match &column.fields[..] {
-            [] => (
-                column.clone(),
-                vec![feed(&column.name, column.role, column.kind, None)],
-            ),
-            fields => (
-                column.clone(),
-                fields
-                    .iter()
-                    .map(|f| feed(&f.name, Role::Other, Type::U8, Some(f.bits)))
-                    .collect(),
-            ),
-        };
-        let standard = record.iter().map(feeds_of).collect();
+        let standard = (record.iter())
+            .map(|column| (column.clone(), find_feeds(column, &loose, &mut unplaced)))
+            .collect();
         if unplaced.len() > MAX_EXTRAS {
-            self.lose(format!(
+            self.notes.lose(format!(
                 "LAS describes {MAX_EXTRAS} extra columns, and the cloud has {}",
                 unplaced.len()
             ))?;
             unplaced.truncate(MAX_EXTRAS);
         }
-        let (mut names, mut descriptors) = (Names::of(&record), Vec::new());
-        for column in unplaced.iter().map(|&index| &loose[index].0) {
-            let mut name = names.claim(&column.name);
-            if name.len() > NAME_BYTES {
-                self.lose(format!(
-                    "LAS allows names of {NAME_BYTES} bytes, and {name:?} is longer"
-                ))?;
-                name = names.claim(&name[..name.floor_char_boundary(NAME_BYTES - 4)]);
-            } else if name != column.name {
-                self.notes.push(format!("{:?} does not fit the LAS field of that name, so it is the extra field {name:?}", column.name));
-            }
-            record.push(Column {
-                name,
-                ..column.clone()
-            });
-            descriptors.extend(record.last().into_iter().flat_map(columns::descriptor));
-        }
+        let extras = unplaced.iter().map(|&index| &loose[index].0);
+        let descriptors = self.add_extras(extras, &mut record)?;
 
         let coordinates = self.schema.coordinates;
         let grid = coordinates
@@ -242,6 +210,34 @@ impl<'a, 'o> Adapter<'a, 'o> {
             },
         ));
         Ok(())
+    }
+
+    /// Adds `extras` to `record` under names that LAS allows, and returns their descriptors.
+    fn add_extras<'c>(
+        &mut self,
+        extras: impl Iterator<Item = &'c Column>,
+        record: &mut Vec<Column>,
+    ) -> Result<Vec<u8>> {
+        let (mut names, mut descriptors) = (columns::names_in(record), Vec::new());
+        for column in extras {
+            let mut name = names.claim(&column.name.replace(char::is_control, "_"));
+            if name.len() > NAME_BYTES {
+                self.notes.lose(format!(
+                    "LAS allows names of {NAME_BYTES} bytes, and {name:?} is longer"
+                ))?;
+                name = names.claim(&name[..name.floor_char_boundary(NAME_BYTES - 4)]);
+            } else if name != column.name {
+                let old = &column.name;
+                self.notes.add(format!("{old:?} does not fit the LAS field of that name, so it is the extra field {name:?}"));
+            }
+            let extra = Column {
+                name,
+                ..column.clone()
+            };
+            descriptors.extend(columns::descriptor(&extra));
+            record.push(extra);
+        }
+        Ok(descriptors)
     }
 
     fn running(&mut self) -> Result<&mut (LasSink<'a, 'o>, Plan)> {
@@ -290,15 +286,16 @@ impl Plan {
     }
 }
 
-fn add_note(notes: &mut Vec<String>, note: String) {
-    if !notes.contains(&note) {
-        notes.push(note);
-    }
-}
-
 impl Sink for Adapter<'_, '_> {
     fn write(&mut self, points: Batch) -> Result<()> {
-        let mut points = points.to_columns(&mut Points::new(&self.schema)).clone();
+        let mut points = match points {
+            Batch::Columns(points) => points.clone(),
+            records => {
+                let mut points = Points::new(&self.schema);
+                records.to_columns(&mut points);
+                points
+            }
+        };
         if points.is_empty() {
             return Ok(());
         }
@@ -306,14 +303,12 @@ impl Sink for Adapter<'_, '_> {
         let first_row = self.rows;
         self.rows += points.len() as u64;
         if let Some(grid) = self.running()?.1.grid {
-            grid.apply(&mut points, first_row, self.accept_loss, |note| {
-                add_note(&mut self.notes, note)
-            })?;
+            grid.apply(&mut points, first_row, &mut self.notes)?;
         }
         let (count, loose) = (points.len(), loosen(&self.schema, points.columns));
         let (columns, misfits) = self.running()?.1.arrange(&loose, count);
         for name in misfits {
-            self.lose(format!(
+            self.notes.lose(format!(
                 "{name:?} has values that do not fit the LAS field that its first points did"
             ))?;
         }
@@ -332,6 +327,6 @@ impl Sink for Adapter<'_, '_> {
         if let Some((sink, _)) = self.running {
             Box::new(sink).finish()?;
         }
-        Ok(self.notes)
+        Ok(self.notes.take())
     }
 }

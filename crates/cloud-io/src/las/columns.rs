@@ -1,10 +1,9 @@
 //! The fields of a point record as columns, under the names that laspy uses.
 
-use std::collections::HashSet;
-
 use tercet_cloud::{BitField, Column, MAX_COLUMNS, Role, Scaling, Type};
 
 use super::header::{EXTRA_BYTES, Header, field, set_field, text};
+use crate::fields::Names;
 
 pub(crate) const WAVEFORM_OFFSET: &str = "wavepacket_offset";
 pub(super) const NAME_BYTES: usize = 32;
@@ -143,7 +142,7 @@ pub(super) fn standard_size(format: u8) -> Option<usize> {
 /// Columns that cover every byte of a record: typed as far as the header describes them.
 pub(super) fn of(header: &Header) -> Vec<Column> {
     let mut columns = standard(header.point_format());
-    let mut names = Names::of(&columns);
+    let mut names = names_in(&columns);
     let mut room = header.record_size() - record_size(&columns);
     let descriptors = header
         .vlrs(EXTRA_BYTES)
@@ -226,35 +225,9 @@ pub(super) fn descriptor(column: &Column) -> [u8; DESCRIPTOR_BYTES] {
 }
 
 /// The names in use in a record.
-pub(super) struct Names(HashSet<String>);
-
-impl Names {
-    pub fn of(columns: &[Column]) -> Self {
-        let fields = columns
-            .iter()
-            .flat_map(|column| &column.fields)
-            .map(|field| field.name.as_str());
-        let names = columns
-            .iter()
-            .map(|column| column.name.as_str())
-            .chain(fields);
-        Self(
-            names
-                .chain(["", "x", "y", "z", "X", "Y", "Z"])
-                .map(String::from)
-                .collect(),
-        )
-    }
-
-    /// `name`, or if that is taken, `name` with a number.
-    pub fn claim(&mut self, name: &str) -> String {
-        let mut claimed = name.to_owned();
-        for number in 2.. {
-            if self.0.insert(claimed.clone()) {
-                break;
-            }
-            claimed = format!("{name}_{number}");
-        }
-        claimed
-    }
+pub(super) fn names_in(columns: &[Column]) -> Names {
+    let fields = columns.iter().flat_map(|column| &column.fields);
+    let names = columns.iter().map(|column| column.name.as_str());
+    let names = names.chain(fields.map(|field| field.name.as_str()));
+    Names::taken(names.chain(["", "x", "y", "z", "X", "Y", "Z"]))
 }

@@ -1,12 +1,8 @@
 //! LAZ chunks to point records, in parallel, with the `laz` crate's failures contained.
 
-use std::cell::Cell;
 use std::collections::VecDeque;
-
 use std::io::{BufReader, Cursor, Seek, SeekFrom};
 use std::ops::Range;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
 use laz::laszip::ChunkTable;
 use laz::record::{
@@ -23,28 +19,12 @@ const TURN_BYTES: usize = 16 << 20;
 /// The compressor of LASzip 1.x, which has one chunk and no table.
 const POINTWISE: u16 = 1;
 
-thread_local!(static CONTAINING: Cell<bool> = const { Cell::new(false) });
-
 /// Runs a call into `laz`, which panics on some files, and makes any failure an error.
 pub(super) fn contain<T>(what: &str, call: impl FnOnce() -> laz::Result<T>) -> Result<T> {
-    static QUIETEN: Once = Once::new();
-    QUIETEN.call_once(|| {
-        let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if !CONTAINING.get() {
-                usual(panic)
-            }
-        }));
-    });
-    CONTAINING.set(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(call));
-    CONTAINING.set(false);
-    match outcome {
-        Ok(outcome) => outcome.map_err(|cause| Error::corrupt(format!("cannot {what}: {cause}"))),
-        Err(_) => Err(Error::corrupt(format!(
-            "cannot {what}: the LAZ library fails on it"
-        ))),
-    }
+    let fault = |cause: &dyn std::fmt::Display| Error::corrupt(format!("cannot {what}: {cause}"));
+    let outcome =
+        tercet_files::catch_panic(call).ok_or_else(|| fault(&"the LAZ library fails on it"));
+    outcome?.map_err(|cause| fault(&cause))
 }
 
 type Decoder = Box<dyn RecordDecompressor<Cursor<Vec<u8>>> + Send>;
@@ -108,8 +88,8 @@ impl Decompressor {
         self.points_end
     }
 
-    /// Replaces `records` with the next few chunks' points.
-    pub fn read(&mut self, file: &mut Seekable, records: &mut Vec<u8>) -> Result<()> {
+    /// Appends the next few chunks' points to `records`, and returns the length of each one's.
+    pub fn read(&mut self, file: &mut Seekable, records: &mut Vec<u8>) -> Result<Vec<usize>> {
         let turn_points = (TURN_BYTES / self.record_size) as u64;
         let (mut turns, mut total) = (Vec::new(), 0);
         for chunk in &mut self.chunks {
@@ -125,8 +105,9 @@ impl Decompressor {
                 break;
             }
         }
-        records.resize(total, 0);
-        let mut rest = &mut records[..];
+        let (before, lengths) = (records.len(), turns.iter().map(|&(_, len)| len).collect());
+        records.resize(before + total, 0);
+        let mut rest = &mut records[before..];
         let jobs = turns
             .into_iter()
             .map(|(chunk, len)| (chunk, rest.split_off_mut(..len).unwrap_or_default()));
@@ -140,7 +121,7 @@ impl Decompressor {
             .pop_front_if(|chunk| chunk.points_left == 0)
             .is_some()
         {}
-        Ok(())
+        Ok(lengths)
     }
 }
 

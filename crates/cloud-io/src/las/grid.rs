@@ -2,7 +2,7 @@
 
 use tercet_cloud::{Coordinates, Points, Result, Type, Values};
 
-use crate::stream::lossy;
+use crate::notes::{Notes, lossy};
 
 /// Millimetres at least, though the first points may need less, since later ones may not.
 const DECIMALS_TO_TRY: [i32; 10] = [3, 4, 5, 6, 7, 8, 9, 2, 1, 0];
@@ -98,19 +98,13 @@ impl Grid {
 
     /// Replaces the floats of `points` by indices, and notes what that lost. `first_row` is the
     /// number of the first point, for messages.
-    pub fn apply(
-        &self,
-        points: &mut Points,
-        first_row: u64,
-        accept_loss: bool,
-        mut note: impl FnMut(String),
-    ) -> Result<()> {
+    pub fn apply(&self, points: &mut Points, first_row: u64, notes: &mut Notes) -> Result<()> {
         let mut is_kept = vec![true; points.len()];
         for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
             let mut indices = Vec::with_capacity(points.len());
             let mut is_exact = true;
             for (row, found) in self.indices(axis, &points.xyz[axis]).enumerate() {
-                if !matches!(found, Some((_, true))) && !accept_loss {
+                if !matches!(found, Some((_, true))) && !notes.accept_loss {
                     let (real, row, scale) = (
                         points.xyz[axis].get_f64(row),
                         first_row + row as u64,
@@ -126,11 +120,13 @@ impl Grid {
             }
             points.xyz[axis] = indices.into();
             if !is_exact {
-                note(format!("coordinates were rounded to {}", self.scale));
+                notes.add(format!("coordinates were rounded to {}", self.scale));
             }
         }
         if is_kept.contains(&false) {
-            note("points that are not finite or lie beyond the 32-bit grid were left out".into());
+            notes.add(
+                "points that are not finite or lie beyond the 32-bit grid were left out".into(),
+            );
             let (rows, all): (Vec<u32>, _) = (
                 (0..points.len() as u32)
                     .filter(|&row| is_kept[row as usize])

@@ -20,21 +20,17 @@ pub(crate) use columns::WAVEFORM_OFFSET;
 pub(crate) use grid::nearest_index;
 pub(crate) use header::SIGNATURE;
 pub(crate) use source::open;
-use tercet_cloud::{Result, Schema};
+use tercet_cloud::Result;
 
 use self::header::Header;
+use crate::fields;
 use crate::output::Destination;
 use crate::stream::{Setup, Sink};
 
 /// The [`Origin::format`](tercet_cloud::Origin) of a cloud from LAS or LAZ.
-pub const ORIGIN: &str = "las";
+const ORIGIN: &str = "las";
 /// The name of the blob that holds what follows the points: EVLRs, waveforms and stray bytes.
-pub const TAIL: &str = "las.tail";
-
-/// The schema of an uncompressed LAS file, from all its bytes before the first point.
-pub fn schema(header: &[u8]) -> Result<Schema> {
-    Header::parse(header.to_vec())?.schema()
-}
+const TAIL: &str = "las.tail";
 
 pub(crate) fn create<'a>(
     output: &'a mut Destination,
@@ -42,13 +38,18 @@ pub(crate) fn create<'a>(
     compressed: bool,
 ) -> Result<Box<dyn Sink + 'a>> {
     let schema = setup.schema;
-    let origin = schema
-        .origin
-        .as_ref()
-        .filter(|origin| origin.format == ORIGIN);
+    let origin = fields::origin(schema, ORIGIN);
     let header = origin
         .map(|origin| Header::parse(origin.header.clone()))
         .transpose()?;
+    if let (Some(points), false) = (setup.expected, compressed) {
+        let start = header.as_ref().map_or(0, |header| header.bytes().len());
+        output.reserve(
+            (points as usize)
+                .saturating_mul(schema.point_size())
+                .saturating_add(start),
+        );
+    }
     let options = sink::Options {
         compressed,
         threads: setup.write.threads,

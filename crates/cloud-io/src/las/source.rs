@@ -1,15 +1,16 @@
 //! Reads LAS and LAZ.
 
-use std::io::{Cursor, Read, Seek, SeekFrom};
+use std::collections::VecDeque;
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use tercet_cloud::{Batch, Blob, Error, ErrorKind, RangeSource, Result, Schema};
+use tercet_cloud::{Batch, Blob, Error, ErrorKind, Event, RangeSource, Result, Schema};
 
 use super::decompress::Decompressor;
 use super::header::{COPC_HIERARCHY, COPC_INFO, Header, LASZIP, at, field, has_id, text};
 use super::{TAIL, crs};
 use crate::input::{InputFile, Seekable};
-use crate::stream::{Item, Source, batch_len};
+use crate::stream::{Item, Source, batch_len, copy_records};
 
 pub(super) const EVLR_HEAD: usize = 60;
 const TAIL_PIECE: u64 = 1 << 20;
@@ -41,7 +42,7 @@ pub(crate) fn open(mut input: InputFile, threads: usize) -> Result<Box<dyn Sourc
             Body::Plain(file)
         }
     } else {
-        Body::Plain(Box::new(input))
+        Body::Plain(input.into_reader())
     };
     let mut schema = header.schema()?;
     schema.crs = schema.crs.or(crs);
@@ -53,6 +54,7 @@ pub(crate) fn open(mut input: InputFile, threads: usize) -> Result<Box<dyn Sourc
         done: 0,
         start: header.bytes().len() as u64,
         records: Vec::new(),
+        batches: VecDeque::new(),
         tail_len: 0,
         tail_is_explained,
     }))
@@ -75,7 +77,8 @@ fn list_evlrs(file: &mut Seekable, header: &Header) -> Result<Vec<Evlr>> {
             break;
         };
         let mut head = [0; EVLR_HEAD];
-        Cursor::new(file.read_range(start..start + EVLR_HEAD as u64)?).read_exact(&mut head)?;
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(&mut head)?;
         match field::<u64>(&head, 20) {
             len if len <= room => evlrs.push(Evlr {
                 head,
@@ -162,34 +165,37 @@ struct LasSource {
     done: u64,
     start: u64,
     records: Vec<u8>,
+    /// The parts of the records that are yet to be handed on.
+    batches: VecDeque<Range<usize>>,
     tail_len: u64,
     tail_is_explained: bool,
 }
 
 impl LasSource {
-    fn read_records(&mut self, wanted: usize) -> Result<()> {
+    /// Appends the next records, and returns their lengths in batches that do not follow the threads.
+    fn read_records(&mut self, wanted: usize, records: &mut Vec<u8>) -> Result<Vec<usize>> {
         let size = self.schema.point_size() as u64;
-        match &mut self.body {
+        let lengths = match &mut self.body {
             Body::Compressed {
                 file, decompressor, ..
-            } => decompressor.read(file, &mut self.records)?,
+            } => decompressor.read(file, records)?,
             Body::Plain(input) => {
                 let len =
                     size * (self.count - self.done).min(batch_len(&self.schema, wanted) as u64);
-                self.records.clear();
-                self.records.reserve(len as usize);
-                let found = input.take(len).read_to_end(&mut self.records)? as u64;
+                records.reserve(len as usize);
+                let found = input.take(len).read_to_end(records)? as u64;
                 if found < len {
                     let (whole, count) = (self.done + found / size, self.count);
                     let message =
                         format!("the file is cut short after {whole} of its {count} points");
-                    return Err(Error::new(ErrorKind::Truncated, message)
-                        .at(self.start + self.done * size + found));
+                    let offset = self.start + self.done * size + found;
+                    return Err(Error::new(ErrorKind::Truncated, message).at(offset));
                 }
+                vec![len as usize]
             }
-        }
-        self.done += self.records.len() as u64 / size;
-        Ok(())
+        };
+        self.done += lengths.iter().sum::<usize>() as u64 / size;
+        Ok(lengths)
     }
 
     fn read_tail(&mut self) -> Result<Vec<u8>> {
@@ -215,9 +221,17 @@ impl Source for LasSource {
     }
 
     fn next(&mut self, wanted: usize) -> Result<Option<Item<'_>>> {
-        if self.done < self.count {
-            self.read_records(wanted)?;
-            return Ok(Some(Item::Points(Batch::Records(&self.records))));
+        if self.batches.is_empty() && self.done < self.count {
+            let (mut records, mut end) = (std::mem::take(&mut self.records), 0);
+            records.clear();
+            for len in self.read_records(wanted, &mut records)? {
+                self.batches.push_back(end..end + len);
+                end += len;
+            }
+            self.records = records;
+        }
+        if let Some(batch) = self.batches.pop_front() {
+            return Ok(Some(Item::Points(Batch::Records(&self.records[batch]))));
         }
         let bytes = Some(self.read_tail()?).filter(|bytes| !bytes.is_empty());
         Ok(bytes.map(|bytes| {
@@ -227,6 +241,19 @@ impl Source for LasSource {
                 bytes,
             })
         }))
+    }
+
+    fn has_records(&self) -> bool {
+        true
+    }
+
+    fn append_records(&mut self, records: &mut Vec<u8>) -> Result<Option<Event>> {
+        let before = self.done;
+        if before == self.count || !self.batches.is_empty() {
+            return copy_records(self, records);
+        }
+        self.read_records(usize::MAX, records)?;
+        Ok(Some(Event::Points((self.done - before) as usize)))
     }
 
     fn expected_points(&self) -> Option<u64> {

@@ -20,7 +20,7 @@ const ORIGIN: &str = "npy";
 
 pub(crate) fn open(mut file: InputFile) -> Result<Box<dyn Source>> {
     let (header, bytes) = Header::read(&mut file).map_err(fault)?;
-    let (array, mut scanner) = (Array::of(header)?, Scanner::new(file));
+    let (array, mut scanner) = (Array::of(header)?, Scanner::new(file.into_reader()));
     let mut import = Import::new(array.fields.clone())?.with_origin(ORIGIN, bytes);
     let points = array.points;
     if let [_, .., width] = array.shape[..] {
@@ -77,7 +77,7 @@ pub(crate) fn create<'a>(output: &'a mut Destination, setup: Setup) -> Result<Bo
         kept.map(|origin| (&origin.header[..], array.points)),
         &longest,
     )?;
-    let rows = RowWriter::new(export, array.encoding, 1);
+    let rows = RowWriter::new(export, array.encoding, setup.write.threads);
     Ok(Box::new(NpySink {
         output,
         array,
@@ -104,7 +104,7 @@ impl Sink for NpySink<'_, '_> {
         self.rows.prefers_records()
     }
 
-    fn finish(self: Box<Self>) -> Result<Vec<String>> {
+    fn finish(mut self: Box<Self>) -> Result<Vec<String>> {
         let count = self.rows.export.count;
         let width = self
             .width
@@ -113,6 +113,6 @@ impl Sink for NpySink<'_, '_> {
         let shape = width.map_or(vec![count], |width| vec![count / width, width]);
         self.counted
             .finish(self.output, count, |_| self.array.header(&shape))?;
-        Ok(self.rows.export.notes)
+        Ok(self.rows.export.notes.take())
     }
 }

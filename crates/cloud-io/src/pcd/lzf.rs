@@ -4,6 +4,8 @@
 //! copy of earlier output: 3 bits of length (7 adds a byte), then 13 bits of distance. The `lzf`
 //! crate is deprecated, and needs both sides whole in memory.
 
+use std::hint::select_unpredictable as select;
+
 use tercet_cloud::{Error, ErrorKind, Result};
 
 use crate::fields::{Scanner, Spool};
@@ -16,8 +18,13 @@ const STEP_BYTES: usize = 128 << 10;
 /// Room for the longest copy, in whole blocks of 32 bytes.
 const SLACK: usize = MAX_COPY + 32;
 
-/// Expands the next `packed` bytes, which must give `size`.
-pub(super) fn expand(scanner: &mut Scanner, mut packed: usize, size: u64) -> Result<Spool> {
+/// Expands the next `packed` bytes, which must give `size`. `on_step` may cancel.
+pub(super) fn expand(
+    scanner: &mut Scanner,
+    mut packed: usize,
+    size: u64,
+    mut on_step: impl FnMut() -> Result<()>,
+) -> Result<Spool> {
     let mut spool = Spool::default();
     spool
         .newest
@@ -45,6 +52,7 @@ pub(super) fn expand(scanner: &mut Scanner, mut packed: usize, size: u64) -> Res
         scanner.take(used)?;
         packed -= used;
         spool.spill(MAX_DISTANCE)?;
+        on_step()?;
     }
     if spool.len() != size {
         return Err(Error::corrupt(format!(
@@ -89,50 +97,49 @@ fn expand_some(input: &[u8], starts: usize, output: &mut Vec<u8>) -> Option<usiz
     Some(read)
 }
 
-/// Compresses `input`. The results for consecutive inputs can be joined.
-pub(super) fn compress(input: &[u8]) -> Vec<u8> {
-    fn push_literals(literals: &[u8], output: &mut Vec<u8>) {
-        for run in literals.chunks(MAX_LITERALS) {
-            output.push(run.len() as u8 - 1);
-            output.extend_from_slice(run);
-        }
-    }
-    let word = |at: usize| {
-        input
-            .get(at..)?
-            .first_chunk()
-            .copied()
-            .map(u32::from_le_bytes)
-    };
-    let mut output = Vec::with_capacity(input.len() + input.len() / MAX_LITERALS + 1);
-    let mut seen = [0u32; 1 << 13];
-    let (mut at, mut literals) = (0, 0);
+/// Overwrites `output` with `input` compressed. The results for consecutive inputs can be joined.
+///
+/// The input is an array of numbers, so only repeats of aligned groups of four bytes are looked for.
+pub(super) fn compress(input: &[u8], output: &mut Vec<u8>) {
+    let word = |at: usize| Some(u64::from_le_bytes(*input.get(at..)?.first_chunk()?));
+    output.resize(input.len() + input.len() / MAX_LITERALS + SLACK, 0);
+    let (packed, mut at, mut end) = (&mut output[..], 0, 0);
+    // The low bits of where a group with each hash was last seen.
+    let mut seen = [0u16; 1 << 13];
+    // The literals of the last command, if it has room for more.
+    let mut run = 0;
     while let Some(here) = word(at) {
-        let slot = &mut seen[(here.wrapping_mul(0x9e37_79b1) >> 19) as usize];
-        let from = std::mem::replace(slot, at as u32) as usize;
-        if word(from) != Some(here) || !(1..=MAX_DISTANCE).contains(&(at - from)) {
-            // Noise is crossed in ever longer strides, which are odd to meet every alignment.
-            at += ((at - literals) >> 6).min(14) | 1;
+        let slot = &mut seen[((here as u32).wrapping_mul(0x9e37_79b1) >> 19) as usize];
+        let distance = usize::from((at as u16).wrapping_sub(std::mem::replace(slot, at as u16)));
+        let [high, low] = (distance as u16).wrapping_sub(1).to_be_bytes();
+        let is_far = distance.wrapping_sub(1) >= MAX_DISTANCE;
+        let difference = here ^ word(at - distance).unwrap_or(!here) | u64::from(is_far);
+        if difference == 0 {
+            let [old, new] = [at - distance, at].map(|from| input[from..].as_chunks::<4>().0);
+            let pairs = old.iter().zip(new).take(MAX_COPY / 4);
+            let len = 4 * pairs.take_while(|(old, new)| old == new).count();
+            let command: &[u8] = match len - 2 {
+                short @ ..7 => &[(short as u8) << 5 | high, low],
+                long => &[7 << 5 | high, (long - 7) as u8, low],
+            };
+            packed[end..][..command.len()].copy_from_slice(command);
+            (at, end, run) = (at + len, end + command.len(), 0);
             continue;
         }
-        let (most, mut len) = (MAX_COPY.min(input.len() - at), 4);
-        while len + 4 <= most && word(from + len) == word(at + len) {
-            len += 4;
-        }
-        while len < most && input[from + len] == input[at + len] {
-            len += 1;
-        }
-        push_literals(&input[literals..at], &mut output);
-        let [high, low] = ((at - from - 1) as u16).to_be_bytes();
-        match len - 2 {
-            short @ ..7 => output.extend_from_slice(&[(short as u8) << 5 | high, low]),
-            long => output.extend_from_slice(&[7 << 5 | high, (long - 7) as u8, low]),
-        }
-        at += len;
-        literals = at;
+        // Single groups repeat or not without a pattern, so both cases take one path.
+        let is_copy = difference as u32 == 0;
+        let start = end + usize::from(!is_copy & (run == 0));
+        packed[select(is_copy, end, start.wrapping_sub(run + 1))] = run as u8 + 3;
+        let copy = u32::from_le_bytes([2 << 5 | high, low, 0, 0]);
+        packed[start..][..4].copy_from_slice(&select(is_copy, copy, here as u32).to_le_bytes());
+        (at, end) = (at + 4, start + select(is_copy, 2, 4));
+        run = select(is_copy, 0, (run + 4) % MAX_LITERALS);
     }
-    push_literals(&input[literals..], &mut output);
-    output
+    output.truncate(end);
+    if let Some(control) = (input.len() - at).checked_sub(1) {
+        output.push(control as u8);
+        output.extend_from_slice(&input[at..]);
+    }
 }
 
 #[cfg(test)]
@@ -143,7 +150,7 @@ mod tests {
 
     fn expanded(packed: &[u8], size: usize) -> Result<Vec<u8>> {
         let mut scanner = Scanner::new(Cursor::new(packed.to_vec()));
-        Ok(expand(&mut scanner, packed.len(), size as u64)?.newest)
+        Ok(expand(&mut scanner, packed.len(), size as u64, || Ok(()))?.newest)
     }
 
     #[test]
@@ -159,18 +166,39 @@ mod tests {
     }
 
     #[test]
-    fn repeats_of_every_length_and_distance_come_back() {
+    fn copies_of_every_length_and_distance_are_expanded() {
         let mut random = fastrand::Rng::with_seed(1);
+        let (mut bytes, mut packed) = (Vec::new(), Vec::new());
+        while bytes.len() < 300_000 {
+            let literals: Vec<u8> = (0..random.usize(1..=32)).map(|_| random.u8(..)).collect();
+            packed.push(literals.len() as u8 - 1);
+            packed.extend(&literals);
+            bytes.extend(literals);
+            let reach = bytes.len().min(1 << random.u32(..14));
+            let (distance, len) = (random.usize(1..=reach), random.usize(3..=MAX_COPY));
+            let [high, low] = (distance as u16 - 1).to_be_bytes();
+            packed.push(((len - 2).min(7) as u8) << 5 | high);
+            packed.extend(len.checked_sub(9).map(|more| more as u8));
+            packed.push(low);
+            (0..len).for_each(|_| bytes.push(bytes[bytes.len() - distance]));
+        }
+        assert_eq!(expanded(&packed, bytes.len()).unwrap(), bytes);
+    }
+
+    #[test]
+    fn repeated_numbers_shrink_and_come_back() {
+        let (mut random, mut packed) = (fastrand::Rng::with_seed(1), Vec::new());
         for size in (0..80).chain([300_000]) {
-            let mut bytes = vec![0];
-            while bytes.len() < size {
-                bytes.extend((0..random.usize(..70)).map(|_| random.u8(..)));
-                let reach = bytes.len().min(1 << random.u32(..15));
-                let distance = random.usize(1..=reach);
-                (0..random.usize(..300)).for_each(|_| bytes.push(bytes[bytes.len() - distance]));
+            let mut numbers = vec![0u32];
+            while 4 * numbers.len() < size {
+                numbers.extend((0..random.usize(..18)).map(|_| random.u32(..)));
+                let reach = numbers.len().min(1 << random.u32(..13));
+                let (distance, most) = (random.usize(1..=reach), random.choice([4, 150]).unwrap());
+                (0..random.usize(..most))
+                    .for_each(|_| numbers.push(numbers[numbers.len() - distance]));
             }
-            bytes.truncate(size);
-            let packed = compress(&bytes);
+            let bytes = &bytemuck::cast_slice(&numbers)[..size];
+            compress(bytes, &mut packed);
             assert_eq!(expanded(&packed, size).unwrap(), bytes);
             assert!(size < 100 || packed.len() < size * 3 / 4);
         }

@@ -1,5 +1,6 @@
 //! PCD, the format of the Point Cloud Library.
 
+mod compressed;
 mod header;
 mod lzf;
 mod sink;
@@ -10,7 +11,7 @@ use tercet_cloud::{Error, ErrorKind, Result};
 use self::header::Header;
 use crate::fields::{ByField, Encoding, Import, RowReader, Scanner, row_size};
 use crate::input::InputFile;
-use crate::stream::Source;
+use crate::stream::{Opening, Source};
 
 const ORIGIN: &str = "pcd";
 
@@ -32,8 +33,8 @@ impl Data {
     }
 }
 
-pub(crate) fn open(file: InputFile) -> Result<Box<dyn Source>> {
-    let (mut scanner, mut bytes) = (Scanner::new(tercet_files::text(file)), Vec::new());
+pub(crate) fn open(file: InputFile, opening: Opening) -> Result<Box<dyn Source>> {
+    let (mut scanner, mut bytes) = (Scanner::new(file.into_text()), Vec::new());
     let header = Header::read(&mut scanner, &mut bytes)?;
     let mut import = Import::new(header.fields())?.with_origin(ORIGIN, bytes);
     import.schema.width = u32::try_from(header.width)
@@ -63,7 +64,9 @@ pub(crate) fn open(file: InputFile) -> Result<Box<dyn Source>> {
             "the header declares {points} points, which do not take the {size} bytes of its data"
         )));
     }
-    let data = lzf::expand(&mut scanner, packed as usize, size)?;
+    let data = lzf::expand(&mut scanner, packed as usize, size, || {
+        (opening.progress)(0)
+    })?;
     Ok(Box::new(ByField::new(
         import,
         data,

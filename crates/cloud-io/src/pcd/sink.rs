@@ -1,12 +1,13 @@
 //! Writes PCD.
 
-use std::io::{Cursor, Write};
+use std::io::Write;
 
-use tercet_cloud::{Batch, Blob, Error, ErrorKind, Points, Result, Type, Values, parallel};
+use tercet_cloud::{Batch, Blob, Result, Type};
 
+use super::compressed::Compressed;
 use super::header::Header;
-use super::{Data, ORIGIN, lzf};
-use crate::fields::{self, Colors, Counted, Export, PADDING, RowWriter, Rules, Scanner, Spool};
+use super::{Data, ORIGIN};
+use crate::fields::{self, Colors, Counted, Export, PADDING, RowWriter, Rules, Scanner};
 use crate::output::Destination;
 use crate::stream::{Setup, Sink};
 
@@ -17,13 +18,9 @@ pub(crate) fn create<'a>(
     data: Option<Data>,
 ) -> Result<Box<dyn Sink + 'a>> {
     let origin = fields::origin(setup.schema, ORIGIN);
-    let parse = |bytes: &Vec<u8>| {
-        Header::read(
-            &mut Scanner::new(Cursor::new(bytes.clone())),
-            &mut Vec::new(),
-        )
-    };
-    let mut old = origin.map(|origin| parse(&origin.header)).transpose()?;
+    let mut old = origin
+        .map(|origin| Scanner::reread(&origin.header, Header::read))
+        .transpose()?;
     let old_data = old.as_ref().map(|old| old.data);
     let data = data.or(old_data).unwrap_or(Data::Binary);
     let is_recoded = old_data != Some(data);
@@ -100,11 +97,7 @@ impl Sink for PcdSink<'_, '_> {
     fn write(&mut self, points: Batch) -> Result<()> {
         match &mut self.body {
             Body::Rows(_) => self.rows.write(points, self.output),
-            Body::Compressed(body) => {
-                self.rows
-                    .export
-                    .convert(points, body.threads.len(), |rows| body.add(rows))
-            }
+            Body::Compressed(body) => body.add(points, &mut self.rows.export),
         }
     }
 
@@ -119,7 +112,7 @@ impl Sink for PcdSink<'_, '_> {
         self.header.data == Data::Binary && self.rows.prefers_records()
     }
 
-    fn finish(self: Box<Self>) -> Result<Vec<String>> {
+    fn finish(mut self: Box<Self>) -> Result<Vec<String>> {
         let (mut header, count) = (self.header, self.rows.export.count);
         let width = self
             .width
@@ -135,101 +128,6 @@ impl Sink for PcdSink<'_, '_> {
                 body.finish(self.output)?;
             }
         }
-        Ok(self.rows.export.notes)
-    }
-}
-
-/// Compresses each field as its pieces come, and puts them in order at the end.
-struct Compressed {
-    counts: Vec<usize>,
-    threads: Vec<()>,
-    spool: Spool,
-    /// The offset and length in the spool of each array's pieces.
-    pieces: Vec<Vec<(u64, usize)>>,
-    size: u64,
-}
-
-impl Compressed {
-    fn new(header: &Header, threads: usize) -> Self {
-        let counts = header.counts();
-        Self {
-            pieces: vec![Vec::new(); counts.len()],
-            counts,
-            threads: vec![(); threads.max(1)],
-            spool: Spool::default(),
-            size: 0,
-        }
-    }
-
-    fn add(&mut self, rows: &Points) -> Result<()> {
-        let mut fields = rows.iter();
-        let arrays: Vec<Vec<&Values>> = self
-            .counts
-            .iter()
-            .map(|&count| fields.by_ref().take(count).collect())
-            .collect();
-        let packed = parallel::map(&mut self.threads, arrays.iter(), |(), members| {
-            let size = members[0].kind().size();
-            let row = |row: usize| {
-                members
-                    .iter()
-                    .flat_map(move |values| &values.as_bytes()[row * size..][..size])
-            };
-            Ok(match members[..] {
-                [only] => lzf::compress(only.as_bytes()),
-                _ => lzf::compress(&(0..rows.len()).flat_map(row).copied().collect::<Vec<_>>()),
-            })
-        })?;
-        for (pieces, bytes) in self.pieces.iter_mut().zip(packed) {
-            pieces.push((self.spool.len(), bytes.len()));
-            self.spool.write_all(&bytes)?;
-        }
-        self.size += rows
-            .iter()
-            .map(|values| values.as_bytes().len() as u64)
-            .sum::<u64>();
-        self.sizes().map(drop)
-    }
-
-    fn sizes(&self) -> Result<[u32; 2]> {
-        match [self.spool.len(), self.size].map(u32::try_from) {
-            [Ok(packed), Ok(size)] => Ok([packed, size]),
-            _ => Err(Error::new(
-                ErrorKind::Limit,
-                "compressed PCD holds at most 4 GiB of points; choose the format pcd-binary",
-            )),
-        }
-    }
-
-    fn finish(mut self, output: &mut Destination) -> Result<()> {
-        output.write_all(self.sizes()?.map(u32::to_le_bytes).as_flattened())?;
-        let mut bytes = Vec::new();
-        for (offset, len) in self.pieces.into_iter().flatten() {
-            bytes.resize(len, 0);
-            self.spool.read_at(offset, &mut bytes)?;
-            output.write_all(&bytes)?;
-        }
-        Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::fields::Field;
-
-    #[test]
-    fn more_than_4_gib_is_refused_rather_than_wrapped() {
-        let header = Header::new(vec![(Field::new("xyz", Type::F32), 3)], Data::Compressed);
-        let point = Points {
-            xyz: [(); 3].map(|()| vec![0f32].into()),
-            columns: Vec::new(),
-        };
-        let mut body = Compressed {
-            size: u64::from(u32::MAX) - 12,
-            ..Compressed::new(&header, 1)
-        };
-        body.add(&point).unwrap();
-        assert_eq!(body.add(&point).unwrap_err().kind(), ErrorKind::Limit);
+        Ok(self.rows.export.notes.take())
     }
 }

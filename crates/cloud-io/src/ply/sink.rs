@@ -1,6 +1,6 @@
 //! Writes PLY.
 
-use std::io::{Cursor, Write};
+use std::io::Write;
 
 use tercet_cloud::{Batch, Blob, Error, ErrorKind, Result, Type};
 
@@ -20,13 +20,9 @@ pub(crate) fn create<'a>(
     encoding: Option<Encoding>,
 ) -> Result<Box<dyn Sink + 'a>> {
     let origin = fields::origin(setup.schema, ORIGIN);
-    let parse = |bytes: &Vec<u8>| {
-        Header::read(
-            &mut Scanner::new(Cursor::new(bytes.clone())),
-            &mut Vec::new(),
-        )
-    };
-    let old = origin.map(|origin| parse(&origin.header)).transpose()?;
+    let old = origin
+        .map(|origin| Scanner::reread(&origin.header, Header::read))
+        .transpose()?;
     let native = old.as_ref().map(Header::fields);
     let mut header = old.unwrap_or_else(Header::new);
     let encoding = encoding.unwrap_or(header.encoding);
@@ -213,6 +209,6 @@ impl Sink for PlySink<'_, '_> {
             counted.pad(self.output, padding)?;
         }
         counted.finish(self.output, count, |padding| self.header.to_bytes(padding))?;
-        Ok(self.rows.export.notes)
+        Ok(self.rows.export.notes.take())
     }
 }

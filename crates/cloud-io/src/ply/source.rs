@@ -2,18 +2,18 @@
 
 use std::io::{Read, Write};
 
-use tercet_cloud::{Blob, Result, Schema};
+use tercet_cloud::{Blob, Event, Result, Schema};
 
 use super::header::{Element, Header};
 use super::{ORIGIN, REST, truncated};
 use crate::fields::{Encoding, Import, RowReader, Scanner, Spool};
 use crate::input::InputFile;
-use crate::stream::{Item, Source};
+use crate::stream::{Item, Source, copy_records};
 
 const PIECE_BYTES: usize = 1 << 20;
 
 pub(crate) fn open(file: InputFile) -> Result<Box<dyn Source>> {
-    let (mut scanner, mut bytes) = (Scanner::new(tercet_files::text(file)), Vec::new());
+    let (mut scanner, mut bytes) = (Scanner::new(file.into_text()), Vec::new());
     let header = Header::read(&mut scanner, &mut bytes)?;
     let import = Import::new(header.fields())?.with_origin(ORIGIN, bytes);
     let refers_to_points = |element: &Element| {
@@ -146,6 +146,17 @@ impl Source for PlySource {
             by_row,
             bytes,
         })))
+    }
+
+    fn has_records(&self) -> bool {
+        self.header.is_plain() && self.rows.has_records()
+    }
+
+    fn append_records(&mut self, records: &mut Vec<u8>) -> Result<Option<Event>> {
+        match self.rows.step(usize::MAX) {
+            step @ 1.. if self.has_records() => self.rows.append(step, records).map(Some),
+            _ => copy_records(self, records),
+        }
     }
 
     fn expected_points(&self) -> Option<u64> {

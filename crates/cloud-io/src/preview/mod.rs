@@ -11,6 +11,7 @@ use tercet_cloud::{Error, ReadOptions, Result};
 use self::paint::Paint;
 use self::sample::Sample;
 use crate::Input;
+use crate::stream::Opening;
 
 const SIZES: std::ops::RangeInclusive<usize> = 16..=4096;
 
@@ -78,7 +79,7 @@ pub struct Preview {
     pub color: Option<Color>,
     /// The picture's longer side in pixels, 16 to 4096.
     pub size: usize,
-    /// The most threads to read with.
+    /// The most threads to use.
     pub threads: usize,
 }
 
@@ -98,7 +99,7 @@ impl Preview {
     pub fn draw(
         &self,
         mut input: Input,
-        progress: impl FnMut(u64) -> Result<()>,
+        mut progress: impl FnMut(u64) -> Result<()>,
     ) -> Result<Picture> {
         if !SIZES.contains(&self.size) {
             return Err(Error::invalid(format!(
@@ -107,9 +108,14 @@ impl Preview {
             )));
         }
         input.named(|input| {
-            let mut source = input.open(&ReadOptions {
-                threads: self.threads,
-                ..ReadOptions::default()
+            let mut source = input.open_with(Opening {
+                read: &ReadOptions {
+                    threads: self.threads,
+                    ..ReadOptions::default()
+                },
+                // A picture has no use for columns of words.
+                accept_loss: true,
+                progress: &mut progress,
             })?;
             let paint = Paint::new(source.schema(), self.color)?;
             let mut sample = Sample::take(&mut *source, &paint, progress)?;
@@ -121,7 +127,7 @@ impl Preview {
                 View::Oblique
             });
             paint.finish(&mut sample.dots, self.color.is_none());
-            Ok(render::render(&mut sample.dots, view, self.size))
+            render::render(&mut sample.dots, view, self.size, self.threads)
         })
     }
 }
@@ -141,6 +147,7 @@ impl Picture {
         let (mut file, height) = (Vec::new(), self.pixels.len() / self.width.max(1));
         let mut encoder = png::Encoder::new(&mut file, self.width as u32, height as u32);
         encoder.set_color(png::ColorType::Rgb);
+        encoder.set_compression(png::Compression::Fast);
         let written = encoder.write_header().and_then(|mut writer| {
             writer.write_image_data(self.pixels.as_flattened())?;
             writer.finish()

@@ -1,5 +1,7 @@
 //! Projects dots into a depth buffer, and shades each pixel by how far its neighbours stand out.
 
+use tercet_cloud::{Result, parallel};
+
 use super::sample::Dot;
 use super::{Picture, View, spread};
 
@@ -62,7 +64,7 @@ fn dot_side(dots: &[Dot], width: usize, height: usize) -> usize {
     (2..most).find(is_crowded).unwrap_or(most)
 }
 
-pub(super) fn render(dots: &mut [Dot], view: View, size: usize) -> Picture {
+pub(super) fn render(dots: &mut [Dot], view: View, size: usize, threads: usize) -> Result<Picture> {
     let axes = axes(view);
     for dot in dots.iter_mut() {
         dot.place = axes.map(|axis| axis.iter().zip(dot.place).map(|(a, b)| a * b).sum());
@@ -94,22 +96,26 @@ pub(super) fn render(dots: &mut [Dot], view: View, size: usize) -> Picture {
     }
     let side = dot_side(dots, width, height);
     let canvas = Canvas::new(dots, width, height, side);
-    let pixel = |index: usize| {
-        let (left, top, mut sum) = (
-            index % sides[0] * factor,
-            index / sides[0] * factor,
-            [0.0; 3],
-        );
+    let pixel = |left: usize, top: usize| {
+        let mut sum = [0.0; 3];
         for part in 0..factor * factor {
             let color = canvas.color(left + part % factor, top + part / factor, dots);
             sum = std::array::from_fn(|channel| sum[channel] + color[channel]);
         }
         sum.map(|level| (level * 255.0 / (factor * factor) as f32 + 0.5) as u8)
     };
-    Picture {
+    let mut pixels = vec![[0; 3]; sides[0] * sides[1]];
+    let rows = pixels.chunks_exact_mut(sides[0]).enumerate();
+    parallel::map(&mut vec![(); threads.max(1)], rows, |(), (row, pixels)| {
+        for (column, color) in pixels.iter_mut().enumerate() {
+            *color = pixel(column * factor, row * factor);
+        }
+        Ok(())
+    })?;
+    Ok(Picture {
         width: sides[0],
-        pixels: (0..sides[0] * sides[1]).map(pixel).collect(),
-    }
+        pixels,
+    })
 }
 
 struct Canvas {

@@ -1,6 +1,7 @@
-//! XYZ, CSV and PTS: a point a line. One reader serves them all.
+//! XYZ, CSV, PTS and surveyors' lists: a point a line. One reader serves them all.
 
 mod parse;
+mod rows;
 mod sink;
 mod source;
 
@@ -10,7 +11,9 @@ use tercet_cloud::Type;
 
 use crate::fields::{Field, unnamed};
 
-/// What tells the text formats apart when they are written.
+const SURVEY_ADVICE: &str = "give the format as pnezd or penzd, or add a header";
+
+/// What tells the text formats apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
     /// Spaces, and a header only if the columns are not the usual ones.
@@ -19,16 +22,46 @@ pub(crate) enum Dialect {
     Csv,
     /// Spaces and fixed columns, below the number of points.
     Pts,
+    /// Point, northing, easting, elevation and description. Only read.
+    Pnezd,
+    /// As that, with the easting first.
+    Penzd,
 }
 
 impl Dialect {
+    /// The format that a cloud from such a file is written back in.
     fn name(self) -> &'static str {
         match self {
             Self::Xyz => "xyz",
-            Self::Csv => "csv",
+            Self::Csv | Self::Pnezd | Self::Penzd => "csv",
             Self::Pts => "pts",
         }
     }
+
+    /// The names of the columns, if they are always the same.
+    fn fixed_names(self) -> Option<Vec<String>> {
+        let [first, second] = match self {
+            Self::Pnezd => ["northing", "easting"],
+            Self::Penzd => ["easting", "northing"],
+            Self::Xyz | Self::Csv | Self::Pts => return None,
+        };
+        let names = ["point", first, second, "elevation", "description"];
+        Some(names.map(String::from).into())
+    }
+}
+
+fn header_line(fields: &[Field], separator: u8, line_end: &str) -> String {
+    let cell = |Field { name, .. }: &Field| {
+        // A spreadsheet would run a name that starts like a formula.
+        let is_formula = name.starts_with(['=', '+', '-', '@']);
+        let guard = if is_formula { "'" } else { "" };
+        match name.contains([' ', ',', ';', '|', '"', '[', '{']) {
+            true => format!("\"{guard}{}\"", name.replace('"', "\"\"")),
+            false => format!("{guard}{name}"),
+        }
+    };
+    let cells: Vec<_> = fields.iter().map(cell).collect();
+    cells.join(&char::from(separator).to_string()) + line_end
 }
 
 /// The customary names of columns that have no header.

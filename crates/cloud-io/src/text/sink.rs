@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use tercet_cloud::{Batch, Result};
 
-use super::{Dialect, Manner, usual_names};
+use super::{Dialect, Manner, header_line, usual_names};
 use crate::fields::{self, Colors, Encoding, Export, Field, RowWriter, Rules, Spool, Style};
 use crate::output::Destination;
 use crate::stream::{Setup, Sink};
@@ -49,16 +49,16 @@ pub(crate) fn create<'a>(
                 .iter()
                 .map(|(_, decimals)| decimals.map_or(Style::Shortest, Style::Decimals))
                 .collect();
-            (printer.separator, printer.decimal_comma) = (manner.separator, manner.decimal_comma);
-            printer.line_end = if manner.crlf { "\r\n" } else { "\n" };
+            (printer.separator, printer.crlf) = (manner.separator, manner.crlf);
+            printer.decimal_mark = if manner.decimal_comma { b',' } else { b'.' };
             manner.preamble
         }
         None if dialect == Dialect::Csv => {
             rows.printer.separator = b',';
-            header(&rows.export.fields, ",").into()
+            header_line(&rows.export.fields, b',', "\n").into()
         }
         None if has_usual_names(&rows.export.fields) => Vec::new(),
-        None => format!("# {}", header(&rows.export.fields, " ")).into(),
+        None => format!("# {}", header_line(&rows.export.fields, b' ', "\n")).into(),
     };
     if dialect != Dialect::Pts {
         output.write_all(&preamble)?;
@@ -76,22 +76,6 @@ fn has_usual_names(fields: &[Field]) -> bool {
         .iter()
         .map(|field| &field.name)
         .eq(&usual_names(&kinds))
-}
-
-fn header(fields: &[Field], separator: &str) -> String {
-    let cell = |Field { name, .. }: &Field| {
-        // A spreadsheet would run a name that starts like a formula.
-        let guard = if name.starts_with(['=', '+', '-', '@']) {
-            "'"
-        } else {
-            ""
-        };
-        match name.contains([' ', ',', ';', '|', '"']) {
-            true => format!("\"{guard}{}\"", name.replace('"', "\"\"")),
-            false => format!("{guard}{name}"),
-        }
-    };
-    fields.iter().map(cell).collect::<Vec<_>>().join(separator) + "\n"
 }
 
 struct TextSink<'a, 'o> {
@@ -113,15 +97,16 @@ impl Sink for TextSink<'_, '_> {
         Ok(self.output.flush()?)
     }
 
-    fn finish(self: Box<Self>) -> Result<Vec<String>> {
-        if let Some(spool) = self.uncounted {
+    fn finish(mut self: Box<Self>) -> Result<Vec<String>> {
+        if let Some(spool) = self.uncounted.take() {
             write!(
                 self.output,
                 "{}{}",
-                self.rows.export.count, self.rows.printer.line_end
+                self.rows.export.count,
+                self.rows.printer.line_end()
             )?;
             io::copy(&mut spool.into_reader()?, self.output)?;
         }
-        Ok(self.rows.export.notes)
+        Ok(self.rows.export.notes.take())
     }
 }

@@ -1,189 +1,165 @@
 //! Reads text.
 //!
 //! Text declares no types, and a column that starts with whole numbers may not go on so. The rows
-//! are therefore parsed ahead, into a spool, for as long as any column may still be one of integers.
+//! are therefore read ahead for as long as a column may still be one of integers, or be left out.
 
 use std::collections::VecDeque;
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Seek, Write};
 
-use tercet_cloud::{Error, ErrorKind, MAX_COLUMNS, Result, Schema, Type, Values, parallel};
-use tercet_files::table::{Separator, Table};
+use tercet_cloud::{Event, Points, Result, Schema, Type, Values};
 
-use super::parse::{Parser, Survey, fault};
-use super::{Dialect, Manner, usual_names};
-use crate::fields::{Field, Import, Spool, cast};
+use super::parse::Survey;
+use super::rows::Rows;
+use super::{Dialect, Manner, SURVEY_ADVICE, header_line, usual_names};
+use crate::fields::{Field, Import, Spool, append};
 use crate::input::InputFile;
-use crate::stream::{Item, Source};
+use crate::stream::{Item, Opening, Source};
 
-const HEADER_WORDS: [&str; 8] = [
-    "x",
-    "y",
-    "z",
-    "easting",
-    "northing",
-    "elevation",
-    "longitude",
-    "latitude",
-];
-
-pub(crate) fn open(file: InputFile, dialect: Dialect, threads: usize) -> Result<Box<dyn Source>> {
-    let table = Table::open(file, &HEADER_WORDS).map_err(fault)?;
-    let (layout, preamble) = (table.layout(), table.preamble().to_vec());
-    if layout.columns > 3 + MAX_COLUMNS {
-        return Err(Error::new(
-            ErrorKind::Limit,
-            format!("a row has more than {MAX_COLUMNS} values"),
-        ));
-    }
-    let is_named = |names: &&[String]| names.iter().any(|name| name.parse::<u32>().is_err());
-    let header = table
-        .header()
-        .filter(is_named)
-        .filter(|names| names.len() > 1)
-        .map(<[String]>::to_vec);
-    let axes = header.as_ref().map_or(Ok([0, 1, 2]), |names| {
-        Import::find_axes(names.iter().map(String::as_str))
-    })?;
-    let parser = Parser {
-        columns: layout.columns.max(3),
-        axes,
-        is_pts: dialect == Dialect::Pts,
-        count_line: header
-            .is_some()
-            .then(|| preamble.split(|&byte| byte == b'\n').count() as u64),
-    };
-    let mut ahead = Ahead {
-        declared: String::from_utf8_lossy(&preamble)
-            .lines()
-            .find_map(|line| line.trim().parse().ok())
-            .filter(|_| parser.is_pts),
-        surveys: (0..parser.columns)
-            .map(|index| parser.new_survey(index))
-            .collect(),
-        table,
-        parser,
-        threads: vec![(); threads.max(1)],
-        blocks: VecDeque::new(),
-        count: 0,
-    };
-    let (mut spool, mut spooled) = (Spool::default(), VecDeque::new());
-    while ahead.parse_more()? && !ahead.surveys.iter().all(|survey| survey.has_fractions) {
-        for block in ahead.blocks.drain(..) {
-            block
-                .iter()
-                .try_for_each(|values| spool.write_all(values.as_bytes()))?;
-            spooled.push_back((block[0].len(), block.iter().map(Values::kind).collect()));
+pub(crate) fn open(file: InputFile, dialect: Dialect, opening: Opening) -> Result<Box<dyn Source>> {
+    let mut rows = Rows::open(file, dialect, opening.read.threads)?;
+    let is_survey = dialect.fixed_names().is_some();
+    let may_drop = is_survey || opening.accept_loss && rows.surveys.len() > 3;
+    let mut ahead = Ahead::new(rows.surveys.len());
+    loop {
+        rows.parse_round(&mut ahead.newest.iter_mut().collect::<Vec<_>>())?;
+        rows.check_words(opening.accept_loss)?;
+        if rows.has_ended || !may_drop && rows.surveys.iter().all(|survey| survey.has_reals) {
+            break;
         }
+        (opening.progress)(rows.count)?;
+        ahead.spill()?;
     }
-    let kinds: Vec<Type> = ahead.surveys.iter().map(|survey| survey.kind()).collect();
-    let name = |(index, name): (usize, String)| match name.is_empty() {
-        true => format!("column_{}", index + 1),
-        false => name.replace(char::is_control, " "),
-    };
-    let names = header
-        .unwrap_or_else(|| usual_names(&kinds))
-        .into_iter()
-        .enumerate()
-        .map(name);
-    let fields: Vec<Field> = names
-        .zip(kinds)
-        .map(|(name, kind)| Field { name, kind })
-        .collect();
-    let manner = Manner {
-        separator: match layout.separator {
-            Separator::Byte(byte) => byte,
-            Separator::Blanks => b' ',
-        },
-        decimal_comma: layout.decimal_comma,
-        crlf: preamble.ends_with(b"\r\n"),
-        fields: fields
-            .iter()
-            .cloned()
-            .zip(ahead.surveys.iter().map(|survey| survey.decimals()))
-            .collect(),
-        preamble,
-    };
-    let import = Import::new(fields)?.with_origin(dialect.name(), manner.to_bytes());
+    ahead.file.as_mut().map(File::rewind).transpose()?;
+    let is_numeric = |survey: &Survey| survey.words.is_none();
+    let mut is_kept: Vec<bool> = rows.surveys.iter().map(is_numeric).collect();
+    if is_survey
+        && let (Some(is_kept), Some(description)) = (is_kept.last_mut(), rows.surveys.last())
+    {
+        *is_kept &= description.has_numbers;
+    }
+    let manner = manner(&rows, &is_kept, is_survey);
+    let fields = manner.fields.iter().map(|(field, _)| field.clone());
+    let import = Import::new(fields.collect())?.with_origin(dialect.name(), manner.to_bytes());
     Ok(Box::new(TextSource {
+        rows,
         ahead,
-        spool,
-        spooled,
-        offset: 0,
+        is_kept,
         import,
     }))
 }
 
-/// The rows that have been parsed and not yet handed on.
+/// How to write the columns that are kept as the file has them.
+fn manner(rows: &Rows, is_kept: &[bool], is_survey: bool) -> Manner {
+    let kept = || (0..is_kept.len()).filter(|&column| is_kept[column]);
+    let kinds: Vec<Type> = kept().map(|column| rows.surveys[column].kind()).collect();
+    let name = |column: usize, names: &[String]| match names[column].as_str() {
+        "" => format!("column_{}", column + 1),
+        name => name.replace(char::is_control, " "),
+    };
+    let names: Vec<String> = match &rows.names {
+        Some(names) => kept().map(|column| name(column, names)).collect(),
+        None => usual_names(&kinds),
+    };
+    let fields: Vec<Field> = (names.into_iter().zip(kinds))
+        .map(|(name, kind)| Field { name, kind })
+        .collect();
+    let (layout, preamble) = (rows.table.layout(), rows.table.preamble());
+    let is_header_stale = is_survey || rows.names.is_some() && is_kept.contains(&false);
+    let (crlf, separator) = (preamble.ends_with(b"\r\n"), layout.separator.byte());
+    Manner {
+        separator,
+        decimal_comma: layout.decimal_comma,
+        crlf,
+        preamble: match is_header_stale {
+            true => header_line(&fields, separator, if crlf { "\r\n" } else { "\n" }).into(),
+            false => preamble.to_vec(),
+        },
+        fields: (fields.into_iter())
+            .zip(kept().map(|column| rows.surveys[column].decimals()))
+            .collect(),
+    }
+}
+
+/// Rows that were read before their types were known, a column at a time.
 struct Ahead {
-    table: Table<'static>,
-    parser: Parser,
-    threads: Vec<()>,
-    surveys: Vec<Survey>,
-    blocks: VecDeque<Vec<Values>>,
-    count: u64,
-    declared: Option<u64>,
+    /// The oldest, in parts, with the length and the type of each column of each part.
+    file: Option<File>,
+    parts: VecDeque<Vec<(usize, Type)>>,
+    newest: Vec<Values>,
 }
 
 impl Ahead {
-    /// Parses a few blocks for each thread, and says whether there were any.
-    fn parse_more(&mut self) -> Result<bool> {
-        let blocks = std::iter::from_fn(|| self.table.next_block().map_err(fault).transpose());
-        let blocks: Vec<_> = blocks.take(2 * self.threads.len()).collect::<Result<_>>()?;
-        for parsed in parallel::map(&mut self.threads, blocks.iter(), |(), block| {
-            self.parser.parse(block)
-        })? {
-            self.surveys
-                .iter_mut()
-                .zip(&parsed.columns)
-                .for_each(|(survey, &(_, more))| survey.add(more));
-            self.count += parsed.columns[0].0.len() as u64;
-            if parsed.declared > 0 {
-                self.declared = Some(self.declared.unwrap_or(0).saturating_add(parsed.declared));
-            }
-            self.blocks.push_back(
-                parsed
-                    .columns
-                    .into_iter()
-                    .map(|(values, _)| values)
-                    .collect(),
-            );
+    fn new(columns: usize) -> Self {
+        Self {
+            file: None,
+            parts: VecDeque::new(),
+            newest: vec![Values::new(Type::U8); columns],
         }
-        match self.declared {
-            Some(declared) if blocks.is_empty() && declared != self.count => {
-                Err(Error::corrupt(format!(
-                    "the file declares {declared} points, and has {}",
-                    self.count
-                )))
-            }
-            _ => Ok(!blocks.is_empty()),
+    }
+
+    /// If memory is full, moves the newest rows to the file.
+    fn spill(&mut self) -> Result<()> {
+        let sizes = self.newest.iter().map(|values| values.as_bytes().len());
+        if sizes.sum::<usize>() < Spool::MEMORY_BYTES {
+            return Ok(());
         }
+        let file = match &mut self.file {
+            Some(file) => file,
+            none => none.insert(tempfile::tempfile()?),
+        };
+        let mut part = Vec::new();
+        for values in &mut self.newest {
+            file.write_all(values.as_bytes())?;
+            part.push((values.len(), values.kind()));
+            values.resize(0);
+        }
+        self.parts.push_back(part);
+        Ok(())
+    }
+
+    /// Takes the oldest rows, if there are any.
+    fn pop(&mut self) -> Result<Option<Vec<Values>>> {
+        let (Some(file), Some(part)) = (&mut self.file, self.parts.pop_front()) else {
+            return Ok(Some(std::mem::take(&mut self.newest)).filter(|rows| !rows.is_empty()));
+        };
+        let read = |(len, kind)| {
+            let mut values = Values::new(kind);
+            values.resize(len);
+            file.read_exact(values.as_bytes_mut())?;
+            Ok(values)
+        };
+        part.into_iter().map(read).collect::<Result<_>>().map(Some)
     }
 }
 
 struct TextSource {
+    rows: Rows,
     ahead: Ahead,
-    spool: Spool,
-    /// The length and the types of each block in the spool, and where the first starts.
-    spooled: VecDeque<(usize, Vec<Type>)>,
-    offset: u64,
+    /// For each column of the file. If one is left out, every row has been read ahead.
+    is_kept: Vec<bool>,
     import: Import,
 }
 
 impl TextSource {
-    fn next_block(&mut self) -> Result<Option<Vec<Values>>> {
-        let Some((len, kinds)) = self.spooled.pop_front() else {
-            if self.ahead.blocks.is_empty() {
-                self.ahead.parse_more()?;
+    /// Appends the next rows to those of the import, and says whether there may have been any.
+    fn read(&mut self) -> Result<bool> {
+        let mut fields: Vec<_> = self.import.rows.iter_mut().collect();
+        if let Some(columns) = self.ahead.pop()? {
+            let kept = (columns.into_iter().zip(&self.is_kept)).filter(|(_, is_kept)| **is_kept);
+            for ((values, _), into) in kept.zip(fields) {
+                match into.is_empty() && into.kind() == values.kind() {
+                    true => *into = values,
+                    false => append(&values, into),
+                }
             }
-            return Ok(self.ahead.blocks.pop_front());
-        };
-        let mut block: Vec<Values> = kinds.into_iter().map(Values::new).collect();
-        for values in &mut block {
-            values.resize(len);
-            self.spool.read_at(self.offset, values.as_bytes_mut())?;
-            self.offset += values.as_bytes().len() as u64;
+        } else if self.rows.has_ended {
+            return Ok(false);
+        } else {
+            self.rows.parse_round(&mut fields)?;
+            self.rows.check_words(false)?;
         }
-        Ok(Some(block))
+        Ok(true)
     }
 }
 
@@ -193,16 +169,31 @@ impl Source for TextSource {
     }
 
     fn next(&mut self, _: usize) -> Result<Option<Item<'_>>> {
-        let Some(block) = self.next_block()? else {
+        self.import.rows.clear();
+        if !self.read()? {
             return Ok(None);
-        };
-        for (values, into) in block.into_iter().zip(self.import.rows.iter_mut()) {
-            if values.kind() == into.kind() {
-                *into = values;
-            } else {
-                cast(&values, into);
-            }
         }
         Ok(Some(Item::Points(self.import.arrange()?)))
+    }
+
+    fn append_to(&mut self, points: &mut Points) -> Result<Option<Event>> {
+        let before = points.len();
+        self.import.swap(points);
+        let outcome = self.read();
+        self.import.swap(points);
+        Ok(outcome?.then(|| Event::Points(points.len() - before)))
+    }
+
+    fn expected_points(&self) -> Option<u64> {
+        self.rows.has_ended.then_some(self.rows.count)
+    }
+
+    fn notes(&mut self) -> Vec<String> {
+        let words = self.rows.columns_of_words();
+        let left_out = words.map(|(column, place)| format!("{column} was left out ({place})"));
+        let numbered = self.rows.may_be_numbered().then(|| {
+            format!("the first column was read as x; if it numbers the points, {SURVEY_ADVICE}")
+        });
+        left_out.chain(numbered).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tercet_cloud::{ErrorKind, Type};
+use tercet_cloud::{Column, Coordinates, ErrorKind, Points, Schema, Type};
 use tercet_cloud_io::Format;
 
 use crate::formats::*;
@@ -138,5 +138,32 @@ fn kitti_refuses_what_it_cannot_hold() {
                 .len(),
             16
         );
+    }
+}
+
+#[test]
+fn no_name_of_a_column_makes_an_unreadable_file() {
+    let odd = [
+        "it's \"x\"",
+        "nul\0\n",
+        "back\\",
+        "_",
+        "[1",
+        "2]",
+        "# höhe",
+        "X",
+    ];
+    for given in [&odd[..], &["450", "500", "550", "600"]] {
+        let columns = given.iter().map(|&name| Column::new(name, Type::U8));
+        let schema = Schema::new(Coordinates::F64, columns.collect());
+        let mut points = Points::new(&schema);
+        points.resize(3);
+        (points.columns.iter_mut().zip(1..)).for_each(|(values, n)| values.as_bytes_mut().fill(n));
+        for format in ["npy", "ply", "pcd", "pcd-ascii", "csv", "xyz", "las"] {
+            let (_, again) = read(write(&schema, &points, format).unwrap(), format);
+            assert!(again.columns.ends_with(&points.columns), "{format}");
+        }
+        let (found, _) = read(write(&schema, &points, "csv").unwrap(), "csv");
+        assert_eq!(names(&found)[0], given[0]);
     }
 }

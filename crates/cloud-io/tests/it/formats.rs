@@ -24,12 +24,7 @@ fn output<'a>(bytes: &'a mut Vec<u8>, format: &str) -> Output<'a> {
     Output::stream("output", bytes).with_format(Some(format.parse::<Format>().unwrap()))
 }
 
-pub fn convert_with(
-    mut job: Job,
-    bytes: impl AsRef<[u8]>,
-    from: &str,
-    to: &str,
-) -> Result<Vec<u8>> {
+pub fn convert_with(job: Job, bytes: impl AsRef<[u8]>, from: &str, to: &str) -> Result<Vec<u8>> {
     let mut converted = Vec::new();
     job.convert([input(bytes, from)], output(&mut converted, to))?;
     Ok(converted)

@@ -51,7 +51,7 @@ fn points_that_the_header_does_not_count_are_kept_and_mentioned() {
 fn mutated_files_are_refused_or_come_back() {
     let rounds = std::env::var("TERCET_FUZZ_ROUNDS").map_or(150, |rounds| rounds.parse().unwrap());
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(2));
-    let convert = |input: Input, format: &str, mut job: Job| {
+    let convert = |input: Input, format: &str, job: Job| {
         let mut bytes = Vec::new();
         job.convert(
             [input],
@@ -134,9 +134,9 @@ fn salvage_gives_the_very_file_or_one_with_a_true_header() {
 fn a_cancelled_job_leaves_no_file_and_an_input_is_never_replaced() {
     let folder = Folder::new();
     folder.write("a.las", sample(2, 0).bytes());
-    let mut cancel = |_| Err(Error::new(ErrorKind::Cancelled, "stopped"));
+    let cancel = |_| Err(Error::new(ErrorKind::Cancelled, "stopped"));
     let job = Job {
-        progress: Some(&mut cancel),
+        progress: Some(&cancel),
         ..Job::default()
     };
     assert_eq!(

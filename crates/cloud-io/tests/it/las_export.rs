@@ -7,7 +7,7 @@ use crate::las_file::*;
 use crate::support::*;
 
 fn export(folder: &Folder, schema: &Schema, points: &Points, accept_loss: bool) -> Result<Report> {
-    let mut job = Job {
+    let job = Job {
         accept_loss,
         ..Job::default()
     };

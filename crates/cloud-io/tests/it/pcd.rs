@@ -208,3 +208,25 @@ fn damage_never_panics() {
         mutate(&chain(FRAME, &["pcd", encoding]), "pcd");
     }
 }
+
+#[test]
+fn no_byte_depends_on_the_threads() {
+    let (schema, mut points) = noise(100_000, &[Type::U8]);
+    points.xyz[0] = (0..100_000)
+        .map(|row| (row % 700) as f32)
+        .collect::<Vec<_>>()
+        .into();
+    let file = write(&schema, &points, "pcd").unwrap();
+    for format in ["pcd-compressed", "pcd-ascii"] {
+        let [one, three] = [1, 3].map(|threads| {
+            convert_with(
+                tercet_cloud_io::Job::with_threads(threads),
+                &file,
+                "pcd",
+                format,
+            )
+            .unwrap()
+        });
+        assert!(one == three, "{format}");
+    }
+}

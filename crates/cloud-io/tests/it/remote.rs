@@ -55,7 +55,7 @@ fn partial(file: &[u8], range: Range<usize>, tag: &str) -> Vec<u8> {
 /// Runs `job` against a server that answers request `n` for a range with `answer(n, range)`, or
 /// keeps silent if that is empty. Returns the LAS result and the ranges that were asked for.
 fn serve(
-    mut job: Job,
+    job: Job,
     timeout: Duration,
     answer: impl Fn(usize, Range<usize>) -> Vec<u8> + Sync,
 ) -> (Result<Vec<u8>>, Vec<Range<usize>>) {

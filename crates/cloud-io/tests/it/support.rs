@@ -63,7 +63,7 @@ impl Folder {
         load(Input::path(self.path(name))).unwrap()
     }
 
-    pub fn run(&self, mut job: Job, inputs: &[&str], output: &str) -> Result<Report> {
+    pub fn run(&self, job: Job, inputs: &[&str], output: &str) -> Result<Report> {
         let inputs = inputs.iter().map(|name| Input::path(self.path(name)));
         job.convert(inputs, Output::path(self.path(output)))
     }

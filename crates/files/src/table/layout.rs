@@ -1,10 +1,11 @@
 //! Learns a table's layout from its first rows.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use super::Error;
 use super::row::{Row, parse_number};
-use super::split::{Records, Separator, count_line_ends, list_length};
+use super::split::{Records, Separator, line_ends, list_length};
 
 const SAMPLE_ROWS: usize = 256;
 const SEPARATORS: [Separator; 5] = [
@@ -27,6 +28,13 @@ pub struct Layout {
     pub(super) starts_with_number: bool,
 }
 
+impl Layout {
+    /// The byte before the decimals.
+    pub fn decimal_mark(self) -> u8 {
+        if self.decimal_comma { b',' } else { b'.' }
+    }
+}
+
 pub(super) struct Found {
     pub layout: Layout,
     pub header: Option<Vec<String>>,
@@ -34,7 +42,7 @@ pub(super) struct Found {
     pub data_line: u64,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     Number,
     List,
@@ -43,10 +51,8 @@ enum Kind {
 
 impl Kind {
     fn of(cell: &[u8]) -> Self {
-        if [false, true]
-            .iter()
-            .any(|&comma| parse_number::<f64>(cell, comma).is_some())
-        {
+        let is_number = |decimal_comma| parse_number::<f64>(cell, decimal_comma).is_some();
+        if is_number(false) || is_number(true) {
             Self::Number
         } else if list_length(cell) == Some(cell.len()) {
             Self::List
@@ -82,8 +88,11 @@ impl<'a> Line<'a> {
 
     /// The cells as column names, without a comment mark before the first.
     fn names(&self, separator: Separator) -> Vec<String> {
-        let name = |cell| String::from_utf8_lossy(cell).trim().to_owned();
-        let mut names: Vec<String> = self.cells().map(name).collect();
+        let name = |column| match self.row.text(column) {
+            Ok(text) => text.trim().to_owned(),
+            Err(_) => String::from_utf8_lossy(self.row.cell(column).trim_ascii()).into_owned(),
+        };
+        let mut names: Vec<String> = (0..self.row.width()).map(name).collect();
         let first = names[0]
             .trim_start_matches(['#', '/', '%'])
             .trim_start()
@@ -169,39 +178,36 @@ impl<'a> Sample<'a> {
 
     /// The kinds of the cells in the most usual row that has values.
     fn usual_kinds(&self) -> &[Kind] {
-        let rows = || {
-            self.lines
-                .iter()
-                .filter(|line| line.values().next().is_some())
-        };
-        let alike = |line: &&Line| rows().filter(|other| other.kinds == line.kinds).count();
-        rows().max_by_key(alike).map_or(&[], |line| &line.kinds)
+        let rows = (self.lines.iter()).filter(|line| line.values().next().is_some());
+        let mut counts = BTreeMap::new();
+        for line in rows.clone() {
+            *counts.entry(&line.kinds).or_insert(0) += 1;
+        }
+        let usual = rows.max_by_key(|line| counts[&line.kinds]);
+        usual.map_or(&[], |line| &line.kinds)
     }
 
     /// The index of the header, if there is one, and of the first row of data.
-    fn header_and_data(&self, usual_names: &[&str]) -> (Option<usize>, usize) {
-        let kinds = self.usual_kinds();
+    fn header_and_data(&self, kinds: &[Kind], usual_names: &[&str]) -> (Option<usize>, usize) {
         let value_columns = kinds.iter().filter(|&&kind| kind != Kind::Other).count();
         let is_count = |line: &Line| {
             kinds.len() > 1
                 && line.row.width() == 1
                 && line.row.cell(0).iter().all(u8::is_ascii_digit)
         };
-        let is_data = |line: &Line| {
-            let only_values = !line.kinds.contains(&Kind::Other) && !is_count(line);
-            only_values || 2 * line.fits(kinds) > value_columns
-        };
-        let above = &self.lines[..self
-            .lines
-            .iter()
-            .position(is_data)
-            .unwrap_or(self.lines.len())];
         let usual = |line: &Line| {
             let names = line.names(self.separator).into_iter();
             names
                 .filter(|name| usual_names.contains(&name.to_lowercase().as_str()))
                 .count()
         };
+        // Most names may be numbers too, such as wavelengths after x, y and z.
+        let is_data = |line: &Line| {
+            let only_values = !line.kinds.contains(&Kind::Other) && !is_count(line);
+            only_values || 2 * line.fits(kinds) > value_columns && usual(line) < 3
+        };
+        let titles = self.lines.iter().take_while(|line| !is_data(line)).count();
+        let above = &self.lines[..titles];
         let spans_table = |line: &Line| line.names(self.separator).len() >= kinds.len();
         let candidates = above
             .iter()
@@ -249,18 +255,27 @@ fn has_decimal_comma(data: &[Line], separator: Separator) -> Result<bool, Error>
     }
 }
 
-/// Whether `text` has the rows that [`detect`] needs, even if each is very long.
+/// Whether `text` has the rows that [`detect`] needs. Fewer will do if they are very long.
 pub(super) fn is_enough(text: &[u8]) -> bool {
-    count_line_ends(text) >= 16
+    let needed = if text.len() < 1 << 20 {
+        SAMPLE_ROWS
+    } else {
+        16
+    };
+    line_ends(text).nth(needed).is_some()
 }
 
 pub(super) fn detect(text: &[u8], is_complete: bool, usual_names: &[&str]) -> Result<Found, Error> {
-    let samples = SEPARATORS.map(|separator| Sample::split(text, is_complete, separator));
-    let sample = samples
-        .iter()
+    // Separators that do not occur all split alike, and a tie goes to the first.
+    let is_worth_trying = |&separator: &Separator| {
+        separator == SEPARATORS[0] || memchr::memchr(separator.byte(), text).is_some()
+    };
+    let sample = (SEPARATORS.into_iter().filter(is_worth_trying))
+        .map(|separator| Sample::split(text, is_complete, separator))
         .min_by_key(|sample| Reverse(sample.rank()))
-        .unwrap_or(&samples[0]);
-    let (header, first) = sample.header_and_data(usual_names);
+        .expect("the first separator is always tried");
+    let kinds = sample.usual_kinds();
+    let (header, first) = sample.header_and_data(kinds, usual_names);
     let header = header.map(|index| sample.lines[index].names(sample.separator));
     let data = &sample.lines[first..];
     if data.is_empty() && sample.lines.len() == SAMPLE_ROWS {
@@ -269,7 +284,6 @@ pub(super) fn detect(text: &[u8], is_complete: bool, usual_names: &[&str]) -> Re
             format!("no numbers in the first {SAMPLE_ROWS} rows"),
         ));
     }
-    let kinds = sample.usual_kinds();
     let (data_offset, data_line) = data
         .first()
         .map_or(sample.end, |line| (line.offset, line.row.line()));

@@ -18,22 +18,25 @@
 //! # Ok::<(), tercet_files::table::Error>(())
 //! ```
 
+mod lanes;
 mod layout;
 mod number;
-mod numbers;
 mod row;
+mod series;
 mod split;
 
 use std::io::{self, Read};
 
+pub use lanes::power_of_ten;
 pub use layout::Layout;
 pub use number::Number;
-pub use numbers::Cells;
 pub use row::Row;
+pub use series::{Scratch, Series};
 pub use split::Separator;
 use split::{Record, Records};
 
 const BLOCK_BYTES: usize = 1 << 20;
+const SAMPLE_BYTES: usize = 64 << 10;
 
 /// The longest row that is read, in bytes.
 pub const MAX_ROW_BYTES: usize = 16 << 20;
@@ -79,9 +82,10 @@ impl<'a> Table<'a> {
     pub fn open(source: impl Read + Send + 'a, usual_names: &[&str]) -> Result<Self, Error> {
         let mut source = Box::new(crate::text(source));
         let mut pending = Vec::new();
-        let mut ended = read_more(&mut source, &mut pending)?;
+        let mut ended = false;
         while !ended && pending.len() < MAX_ROW_BYTES && !layout::is_enough(&pending) {
-            ended = read_more(&mut source, &mut pending)?;
+            let length = SAMPLE_BYTES.max(2 * pending.len());
+            ended = fill(&mut source, &mut pending, length)?;
         }
         let found = layout::detect(&pending, ended, usual_names)?;
         let preamble = pending.drain(..found.data_offset).collect();
@@ -113,7 +117,16 @@ impl<'a> Table<'a> {
 
     /// The next rows, about a megabyte of them. Blocks can be parsed on other threads.
     pub fn next_block(&mut self) -> Result<Option<Block>, Error> {
+        self.next_block_of(BLOCK_BYTES)
+    }
+
+    /// As [`next_block`](Self::next_block), with about so many `bytes` of rows.
+    pub fn next_block_of(&mut self, bytes: usize) -> Result<Option<Block>, Error> {
+        let mut length = bytes.clamp(1, MAX_ROW_BYTES);
         loop {
+            if !self.ended {
+                self.ended = fill(&mut self.source, &mut self.pending, length)?;
+            }
             let records = Records::new(&self.pending, self.layout.separator, self.line, self.ended);
             let (whole, next_line) = records.end();
             if whole > 0 {
@@ -131,16 +144,17 @@ impl<'a> Table<'a> {
                     let problem = "the row is over 16 MiB long, or a quote is never closed";
                     return Err(Error::at(self.line, problem));
                 }
-                _ => self.ended = read_more(&mut self.source, &mut self.pending)?,
+                (false, read) => length = MAX_ROW_BYTES.min(2 * read),
             }
         }
     }
 }
 
-/// Appends a block's worth to `text`, and tells whether the source has ended.
-fn read_more(source: &mut impl Read, text: &mut Vec<u8>) -> io::Result<bool> {
-    text.reserve(BLOCK_BYTES);
-    Ok(source.take(BLOCK_BYTES as u64).read_to_end(text)? < BLOCK_BYTES)
+/// Reads until `text` has `length` bytes, and tells whether the source ended first.
+fn fill(source: &mut impl Read, text: &mut Vec<u8>, length: usize) -> io::Result<bool> {
+    let missing = length.saturating_sub(text.len());
+    text.reserve_exact(missing);
+    Ok(source.take(missing as u64).read_to_end(text)? < missing)
 }
 
 /// Whole rows of a [`Table`].
@@ -151,6 +165,11 @@ pub struct Block {
 }
 
 impl Block {
+    /// The length of the rows' text.
+    pub fn bytes(&self) -> usize {
+        self.text.len()
+    }
+
     /// Calls `visit` on each row that is not empty or a comment, until it fails.
     pub fn for_each_row<E>(&self, mut visit: impl FnMut(&Row) -> Result<(), E>) -> Result<(), E> {
         let mut row = Row::new(self.layout);

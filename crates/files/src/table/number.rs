@@ -27,7 +27,7 @@ pub enum Number {
 
 impl Number {
     /// The number that `text` starts with, and its length. With a decimal `mark` other than a
-    /// point, only [`Integer`](Self::Integer) and short [`Fixed`](Self::Fixed) numbers are found.
+    /// point, only numbers of up to 19 digits are found.
     #[inline(always)]
     pub fn scan(text: &[u8], mark: u8) -> Option<(Self, usize)> {
         let is_negative = text.first() == Some(&b'-');
@@ -40,24 +40,38 @@ impl Number {
             (digits, end) = scan_digits(text, first, digits);
             decimals = end - first;
         }
-        let has_exponent = text.get(end).is_some_and(|byte| byte | 0x20 == b'e');
-        if whole == 0 || whole + decimals > 19 || digits > 1 << 53 || has_exponent {
-            return (mark == b'.').then(|| Self::scan_any(text))?;
+        if whole == 0 || whole + decimals >= POWERS.len() {
+            return Self::scan_any(text, mark);
         }
-        if !has_mark && (digits != 0 || !is_negative) {
-            let integer = digits as i64;
-            return Some((
-                Self::Integer(if is_negative { -integer } else { integer }),
-                end,
-            ));
+        let signed = |size: f64| f64::from_bits(size.to_bits() | u64::from(is_negative) << 63);
+        if text.get(end).is_some_and(|byte| byte | 0x20 == b'e') {
+            let power = short_exponent(&text[end + 1..])
+                .and_then(|exponent| POWERS.get(decimals.checked_add_signed(-exponent)?));
+            return match power {
+                Some(&power) => Some((Self::Other(signed(quotient(digits, power))), end + 4)),
+                None => Self::scan_any(text, mark),
+            };
         }
-        // Both numbers are exact, so their quotient is rounded once.
-        let size = digits as i64 as f64 / POWERS[decimals] as i64 as f64;
-        let value = f64::from_bits(size.to_bits() | u64::from(is_negative) << 63);
-        Some((Self::Fixed(value, decimals as u8), end))
+        if has_mark || is_negative && digits == 0 {
+            let value = signed(quotient(digits, POWERS[decimals]));
+            return Some((Self::Fixed(value, decimals as u8), end));
+        }
+        match i64::try_from(digits) {
+            Ok(size) => Some((Self::Integer(if is_negative { -size } else { size }), end)),
+            Err(_) => Self::scan_any(text, mark),
+        }
     }
 
-    fn scan_any(text: &[u8]) -> Option<(Self, usize)> {
+    /// The number that is all of `cell`.
+    pub fn parse(cell: &[u8], mark: u8) -> Option<Self> {
+        let (number, length) = Self::scan(cell, mark)?;
+        (length == cell.len()).then_some(number)
+    }
+
+    fn scan_any(text: &[u8], mark: u8) -> Option<(Self, usize)> {
+        if mark != b'.' {
+            return None;
+        }
         let (value, length) = fast_float2::parse_partial(text).ok()?;
         let written = &text[..length];
         let integer = || {
@@ -79,6 +93,38 @@ impl Number {
             Self::Fixed(value, _) | Self::Other(value) => value,
         }
     }
+}
+
+/// The exponent that `text` starts with, if it is a sign and two digits, as C writes it.
+#[inline(always)]
+fn short_exponent(text: &[u8]) -> Option<isize> {
+    let [
+        sign @ (b'+' | b'-'),
+        tens @ b'0'..=b'9',
+        units @ b'0'..=b'9',
+        rest @ ..,
+    ] = text
+    else {
+        return None;
+    };
+    let size = isize::from(10 * (tens - b'0') + (units - b'0'));
+    let has_ended = !rest.first().is_some_and(u8::is_ascii_digit);
+    has_ended.then_some(if *sign == b'-' { -size } else { size })
+}
+
+/// The nearest `f64` to `digits / power`, where `power` is one of [`POWERS`].
+#[inline(always)]
+fn quotient(digits: u64, power: u64) -> f64 {
+    if digits <= 1 << f64::MANTISSA_DIGITS {
+        // Both numbers are exact, so their quotient is rounded once.
+        return digits as i64 as f64 / power as f64;
+    }
+    // This gives over 60 bits, of which the last also stands for any remainder.
+    let shift = 63 + digits.leading_zeros() - power.leading_zeros();
+    let (scaled, power) = (u128::from(digits) << shift, u128::from(power));
+    let whole = scaled / power;
+    let bits = whole as u64 | u64::from(whole * power != scaled);
+    bits as f64 * f64::from_bits(u64::from(1023 - shift) << 52)
 }
 
 /// Appends the digits from `at` on to `value`, eight at a time, and finds where they end.
@@ -126,8 +172,12 @@ mod tests {
                     .collect()
             };
             let (whole, fraction) = (digits(22), digits(14));
-            let [sign, mark, exponent] = [["", "-", "+"], ["", ".", "."], ["", "", "e-7"]]
-                .map(|choices| random.choice(choices).unwrap());
+            let [sign, mark, exponent] = [
+                &["", "-", "+"][..],
+                &["", ".", "."],
+                &["", "", "", "e-7", "e-07", "E+02", "e+011"],
+            ]
+            .map(|choices| random.choice(choices).unwrap());
             let text = format!("{sign}{whole}{mark}{fraction}{exponent}");
             let scanned = Number::scan(format!("{text},1").as_bytes(), b'.');
             let found = scanned.map(|(number, length)| (number.to_f64(), length));

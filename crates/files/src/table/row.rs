@@ -2,7 +2,7 @@ use std::borrow::Cow;
 
 use fast_float2::FastFloat;
 
-use super::{Error, Layout, split};
+use super::{Error, Layout, Number, split};
 
 /// One row of a table. A cell past its end reads as empty.
 pub struct Row<'a> {
@@ -111,13 +111,21 @@ impl<'a> Row<'a> {
             .ok_or_else(|| self.not_a_number(column))
     }
 
+    /// A cell's number and how it is written, if it is one.
+    pub fn written_number(&self, column: usize) -> Option<Number> {
+        let (cell, comma) = (self.cell(column), self.layout.decimal_comma);
+        Number::parse(cell, self.layout.decimal_mark())
+            .or_else(|| parse_number(cell, comma).map(Number::Other))
+    }
+
     /// An error at this row's line.
     pub fn error(&self, problem: impl Into<String>) -> Error {
         Error::at(self.line, problem)
     }
 
+    /// The error for a cell that should be a number.
     #[cold]
-    fn not_a_number(&self, column: usize) -> Error {
+    pub fn not_a_number(&self, column: usize) -> Error {
         let cell: String = String::from_utf8_lossy(self.cell(column))
             .chars()
             .take(40)

@@ -15,6 +15,14 @@ pub enum Separator {
 }
 
 impl Separator {
+    /// The byte to write between cells.
+    pub fn byte(self) -> u8 {
+        match self {
+            Self::Byte(byte) => byte,
+            Self::Blanks => b' ',
+        }
+    }
+
     fn matches(self, byte: u8) -> bool {
         match self {
             Self::Byte(separator) => byte == separator,
@@ -26,7 +34,7 @@ impl Separator {
         Self::Blanks.matches(byte) && self != Self::Byte(byte)
     }
 
-    fn skip_padding(self, text: &[u8]) -> &[u8] {
+    pub(super) fn skip_padding(self, text: &[u8]) -> &[u8] {
         &text[text
             .iter()
             .take_while(|&&byte| self.is_padding(byte))
@@ -76,9 +84,8 @@ impl<'a> Records<'a> {
     pub fn end(mut self) -> (usize, u64) {
         let rest = &self.text[self.offset..];
         let lines = &rest[..memchr::memrchr(b'\n', rest).map_or(0, |last| last + 1)];
-        let is_crlf = |at: usize| lines[at + 1] == b'\n';
         // Without quotes or bare carriage returns, every line is a record.
-        if memchr(b'"', lines).is_none() && memchr::memchr_iter(b'\r', lines).all(is_crlf) {
+        if memchr(b'"', lines).is_none() && !has_bare_return(lines) {
             self.offset += lines.len();
             self.line += memchr::memchr_iter(b'\n', lines).count() as u64;
         }
@@ -101,7 +108,7 @@ impl<'a> Iterator for Records<'a> {
             let mut length = 1;
             if self.separator.opens_cell(&rest[..end]) {
                 length = quoted_length(&rest[end..])?;
-                lines += count_line_ends(&rest[end..end + length]) as u64;
+                lines += line_ends(&rest[end..end + length]).count() as u64;
             }
             end += length;
         }
@@ -123,10 +130,15 @@ impl<'a> Iterator for Records<'a> {
     }
 }
 
-pub(super) fn count_line_ends(text: &[u8]) -> usize {
-    memchr2_iter(b'\n', b'\r', text)
-        .filter(|&at| !text[at..].starts_with(b"\r\n"))
-        .count()
+fn has_bare_return(lines: &[u8]) -> bool {
+    let is_bare = |(&byte, &next): (&u8, &u8)| (byte == b'\r') & (next != b'\n');
+    // A fold vectorises, where a search would stop at every line.
+    memchr(b'\r', lines).is_some()
+        && (lines.iter().zip(&lines[1..])).fold(false, |found, pair| found | is_bare(pair))
+}
+
+pub(super) fn line_ends(text: &[u8]) -> impl Iterator<Item = usize> {
+    memchr2_iter(b'\n', b'\r', text).filter(|&at| !text[at..].starts_with(b"\r\n"))
 }
 
 /// The length of the quoted text that `text` starts with, both quotes included.
