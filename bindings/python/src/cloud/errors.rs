@@ -2,9 +2,10 @@
 
 use std::io;
 
-use pyo3::exceptions::PyOSError;
+use pyo3::exceptions::{PyOSError, PyUserWarning};
 use pyo3::prelude::*;
 use tercet_cloud::{Error, ErrorKind};
+use tercet_cloud_io::Job;
 
 use crate::interrupt::{Interrupt, interruptible};
 
@@ -14,6 +15,29 @@ pub fn run<T: Send>(
     work: impl FnOnce(&Interrupt) -> Result<T, Error> + Send,
 ) -> PyResult<T> {
     interruptible(py, |interrupt| work(interrupt))?.map_err(exception)
+}
+
+/// Runs `work` on `job`, which Ctrl-C then cancels.
+pub fn run_job<T: Send>(
+    py: Python<'_>,
+    job: Job<'static>,
+    work: impl FnOnce(&Job) -> Result<T, Error> + Send,
+) -> PyResult<T> {
+    run(py, |interrupt| {
+        work(&Job {
+            progress: Some(&|_| check(interrupt)),
+            ..job
+        })
+    })
+}
+
+/// Passes on what the user should know.
+pub fn warn(py: Python<'_>, notes: Vec<String>) -> PyResult<()> {
+    for note in notes {
+        let arguments = (note, py.get_type::<PyUserWarning>(), 2);
+        py.import("warnings")?.call_method1("warn", arguments)?;
+    }
+    Ok(())
 }
 
 /// Fails if a signal handler has raised, so that its exception can be raised in turn.

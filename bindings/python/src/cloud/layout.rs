@@ -1,11 +1,8 @@
-//! Schemas, blobs and points as Python values. The dicts are those of `tercet.cloud._cloud`.
+//! Schemas and blobs as Python values. The dicts are those of `tercet.cloud._cloud`.
 
-use numpy::{Element, PyArray1, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use tercet_cloud::{
-    BitField, Blob, Column, Coordinates, Origin, Points, Role, Scaling, Schema, Type, with_values,
-};
+use tercet_cloud::{BitField, Blob, Column, Coordinates, Origin, Role, Scaling, Schema, Type};
 
 /// A schema and the blobs that go with it.
 #[derive(FromPyObject, IntoPyObject)]
@@ -130,27 +127,4 @@ impl ColumnLayout {
             ..named
         })
     }
-}
-
-/// The axes and then the columns, as arrays that take over their memory.
-pub fn into_arrays(py: Python<'_>, points: Points) -> Vec<Bound<'_, PyAny>> {
-    let values = points.xyz.into_iter().chain(points.columns);
-    values
-        .map(|values| with_values!(values, numbers => PyArray1::from_vec(py, numbers).into_any()))
-        .collect()
-}
-
-/// Replaces `points` with the axes and columns in `arrays`, which have their types and any stride.
-pub fn copy_arrays(arrays: &[Bound<'_, PyAny>], points: &mut Points) -> PyResult<()> {
-    fn copy<T: Element + Copy>(array: &Bound<'_, PyAny>, into: &mut Vec<T>) -> PyResult<()> {
-        let array = array.cast::<PyArray1<T>>()?.try_readonly()?;
-        into.clear();
-        match array.as_slice() {
-            Ok(numbers) => into.extend_from_slice(numbers),
-            Err(_) => array.as_array().for_each(|&number| into.push(number)),
-        }
-        Ok(())
-    }
-    let mut pairs = points.iter_mut().zip(arrays);
-    pairs.try_for_each(|(values, array)| with_values!(values, numbers => copy(array, numbers)))
 }

@@ -1,5 +1,6 @@
 //! The native half of `tercet.cloud`. Clouds cross as plain dicts and NumPy arrays.
 
+mod arrays;
 mod errors;
 mod layout;
 mod options;

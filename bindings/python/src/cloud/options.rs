@@ -9,13 +9,8 @@ use tercet_cloud_io::{Format, Job};
 use super::errors::exception;
 use crate::threads;
 
-/// A [`Job`] without its progress callback, so that it can leave the interpreter's thread.
 pub struct Settings {
-    pub read: tercet_cloud::ReadOptions,
-    write: tercet_cloud::WriteOptions,
-    accept_loss: bool,
-    curvature: Option<usize>,
-    normals: bool,
+    pub job: Job<'static>,
     /// The input's format when reading; the output's when writing.
     pub format: Option<Format>,
 }
@@ -30,18 +25,8 @@ pub enum Takes {
 
 impl Settings {
     pub fn new(keywords: &Bound<'_, PyDict>, takes: Takes) -> PyResult<Self> {
-        let Job {
-            read,
-            write,
-            accept_loss,
-            ..
-        } = Job::with_threads(threads::count().get());
         let mut settings = Self {
-            read,
-            write,
-            accept_loss,
-            curvature: None,
-            normals: false,
+            job: Job::with_threads(threads::count().get()),
             format: None,
         };
         for (key, value) in keywords.iter().filter(|(_, value)| !value.is_none()) {
@@ -61,24 +46,16 @@ impl Settings {
         Ok(settings)
     }
 
-    pub fn job<'a>(self) -> Job<'a> {
-        Job {
-            read: self.read,
-            write: self.write,
-            accept_loss: self.accept_loss,
-            curvature: self.curvature,
-            normals: self.normals,
-            ..Job::default()
-        }
-    }
-
     fn set(&mut self, key: &str, value: &Bound<'_, PyAny>, takes: Takes) -> PyResult<bool> {
-        if key == "format" {
-            self.format = Some(value.extract::<&str>()?.parse().map_err(exception)?);
-            return Ok(true);
+        match key {
+            "format" => self.format = Some(value.extract::<&str>()?.parse().map_err(exception)?),
+            "accept_loss" => self.job.accept_loss = value.extract()?,
+            _ => {
+                return Ok((takes != Takes::Writing && self.set_reading(key, value)?)
+                    || (takes != Takes::Reading && self.set_writing(key, value)?));
+            }
         }
-        Ok((takes != Takes::Writing && self.set_reading(key, value)?)
-            || (takes != Takes::Reading && self.set_writing(key, value)?))
+        Ok(true)
     }
 
     fn set_reading(&mut self, key: &str, value: &Bound<'_, PyAny>) -> PyResult<bool> {
@@ -88,11 +65,11 @@ impl Settings {
             "frustum" => Region::frustum_from,
             "time" => {
                 let [min, max] = value.extract()?;
-                self.read.query.time = Some(Interval { min, max });
+                self.job.read.query.time = Some(Interval { min, max });
                 return Ok(true);
             }
             "columns" => {
-                self.read.columns = Some(value.extract()?);
+                self.job.read.columns = Some(value.extract()?);
                 return Ok(true);
             }
             _ => return Ok(false),
@@ -102,12 +79,8 @@ impl Settings {
             .import("numpy")?
             .call_method1("ravel", (value,))?
             .extract()?;
-        match self
-            .read
-            .query
-            .region
-            .replace(region(&numbers).map_err(exception)?)
-        {
+        let region = region(&numbers).map_err(exception)?;
+        match self.job.read.query.region.replace(region) {
             None => Ok(true),
             Some(_) => Err(PyValueError::new_err(
                 "give only one of box, radius and frustum",
@@ -117,17 +90,16 @@ impl Settings {
 
     fn set_writing(&mut self, key: &str, value: &Bound<'_, PyAny>) -> PyResult<bool> {
         match key {
-            "accept_loss" => self.accept_loss = value.extract()?,
-            "any_order" => self.write.any_order = value.extract()?,
-            "chunk" => self.write.chunk_points = value.extract()?,
-            "curvature" => self.curvature = Some(value.extract()?),
-            "normals" => self.normals = value.extract()?,
-            "dimension" => self.write.dimension = value.extract()?,
-            "fast" => self.write.fast = value.extract()?,
-            "precision" => self.write.precision = Some(value.extract()?),
-            "window" => self.write.window_points = value.extract()?,
+            "any_order" => self.job.write.any_order = value.extract()?,
+            "chunk" => self.job.write.chunk_points = value.extract()?,
+            "curvature" => self.job.curvature = Some(value.extract()?),
+            "normals" => self.job.normals = value.extract()?,
+            "dimension" => self.job.write.dimension = value.extract()?,
+            "fast" => self.job.write.fast = value.extract()?,
+            "precision" => self.job.write.precision = Some(value.extract()?),
+            "window" => self.job.write.window_points = value.extract()?,
             "curve" => {
-                self.write.curve = match value.extract()? {
+                self.job.write.curve = match value.extract()? {
                     "hilbert" => Curve::Hilbert,
                     "morton" => Curve::Morton,
                     other => {

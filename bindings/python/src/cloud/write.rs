@@ -2,49 +2,48 @@
 
 use std::path::PathBuf;
 
-use numpy::{PyArray1, PyArrayMethods};
-use pyo3::exceptions::{PyTypeError, PyUserWarning};
+use numpy::PyArray1;
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyIterator, PyList};
-use tercet_cloud::{Batch, Blob, Error, Points, Schema};
+use pyo3::types::{PyDict, PyIterator};
+use tercet_cloud::{Batch, Blob, Error, Points, Schema, WriteOptions};
 use tercet_cloud_io::{Format, Input, Item, Job, Output, Report, Source};
 
-use super::errors::{carry, check, exception, run};
+use super::arrays::Arrays;
+use super::errors::{carry, exception, run_job, warn};
 use super::input;
-use super::layout::{Layout, copy_arrays};
+use super::layout::Layout;
 use super::options::{Settings, Takes};
 use crate::files::{StreamWriter, as_path};
 use crate::values::class_name;
 
-/// The pieces that a Python iterator yields: a list of the axes and columns, a uint8 array of
-/// packed records, or `None` for the end of a frame.
+/// Separate arrays are copied this many points at a time, which stays in cache.
+const COPIED_POINTS: usize = 1 << 16;
+
+/// The pieces that a Python iterator yields: a list of the axes and columns, or `None` for the end
+/// of a frame.
 struct Pieces {
     schema: Schema,
+    expected: Option<u64>,
     pieces: Option<Py<PyIterator>>,
     blobs: std::vec::IntoIter<Blob>,
-    points: Points,
-    /// Keeps the last piece of records alive while it is being written.
-    records: Option<Py<PyArray1<u8>>>,
+    /// The piece being written, and how many of its points have been.
+    arrays: Arrays,
+    done: usize,
+    copied: Points,
 }
 
 impl Pieces {
-    fn take(&mut self, piece: Bound<'_, PyAny>) -> PyResult<Item<'_>> {
-        if piece.is_none() {
-            return Ok(Item::FrameEnd);
-        }
-        let batch = if let Ok(arrays) = piece.cast::<PyList>() {
-            copy_arrays(&arrays.iter().collect::<Vec<_>>(), &mut self.points)?;
-            Batch::Columns(&self.points)
-        } else {
-            let records = piece.cast_into::<PyArray1<u8>>()?;
-            let bytes: *const [u8] = records.try_readonly()?.as_slice()?;
-            self.records = Some(records.unbind());
-            // SAFETY: `self.records` keeps the array alive until the next call, and NumPy does not
-            // move the data of an array that is referred to.
-            Batch::Records(unsafe { &*bytes })
+    /// The next piece, if the iterator has one.
+    fn fetch(&mut self, py: Python<'_>) -> PyResult<Option<Option<Arrays>>> {
+        let next = |pieces: &Py<PyIterator>| pieces.bind(py).clone().next();
+        let Some(piece) = self.pieces.as_ref().and_then(next) else {
+            self.pieces = None;
+            return Ok(None);
         };
-        batch.validate(&self.schema).map_err(exception)?;
-        Ok(Item::Points(batch))
+        let arrays = piece?.extract::<Option<_>>()?;
+        let arrays = arrays.map(|arrays| Arrays::new(arrays, &self.schema));
+        arrays.transpose().map(Some)
     }
 }
 
@@ -54,20 +53,31 @@ impl Source for Pieces {
     }
 
     fn next(&mut self, _: usize) -> Result<Option<Item<'_>>, Error> {
-        let next = Python::attach(|py| {
-            match self
-                .pieces
-                .as_ref()
-                .and_then(|pieces| pieces.bind(py).clone().next())
-            {
-                Some(piece) => self.take(piece?).map(Some),
-                None => {
-                    self.pieces = None;
-                    Ok(self.blobs.next().map(Item::Blob))
-                }
+        while self.done == self.arrays.len {
+            (self.arrays, self.done) = Default::default();
+            match Python::attach(|py| self.fetch(py)).map_err(carry)? {
+                Some(Some(arrays)) => self.arrays = arrays,
+                Some(None) => return Ok(Some(Item::FrameEnd)),
+                None => return Ok(self.blobs.next().map(Item::Blob)),
             }
-        });
-        next.map_err(carry)
+        }
+        let (first, size) = (self.done, self.schema.point_size());
+        Ok(Some(Item::Points(match self.arrays.records() {
+            // A whole window is encoded where it lies.
+            Some(records) => {
+                self.done = (self.arrays.len).min(first + WriteOptions::default().window_points);
+                Batch::Records(&records[first * size..self.done * size])
+            }
+            None => {
+                self.done = self.arrays.len.min(first + COPIED_POINTS);
+                self.arrays.copy(first..self.done, &mut self.copied);
+                Batch::Columns(&self.copied)
+            }
+        })))
+    }
+
+    fn expected_points(&self) -> Option<u64> {
+        self.expected
     }
 }
 
@@ -76,7 +86,7 @@ impl Source for Pieces {
 fn produce<'py>(
     target: &Bound<'py, PyAny>,
     settings: Settings,
-    act: impl FnOnce(&mut Job, Output) -> Result<Report, Error> + Send,
+    act: impl FnOnce(&Job, Output) -> Result<Report, Error> + Send,
 ) -> PyResult<(u64, Bound<'py, PyArray1<u8>>)> {
     let (py, path, mut memory) = (target.py(), as_path(target), Vec::new());
     let mut stream = target
@@ -88,40 +98,38 @@ fn produce<'py>(
             "expected a path or a binary stream, not {found}"
         )));
     }
-    let report = run(py, |interrupt| {
+    let report = run_job(py, settings.job, |job| {
         let format = settings.format.or(path.is_none().then_some(Format::Sec));
         let output = match (path, &mut stream) {
             (Some(path), _) => Output::path(path),
             (None, Some(stream)) => Output::stream("the stream", stream),
             (None, None) => Output::memory(&mut memory),
         };
-        let (mut progress, mut job) = (|_| check(interrupt), settings.job());
-        job.progress = Some(&mut progress);
-        act(&mut job, output.with_format(format))
+        act(job, output.with_format(format))
     })?;
-    for note in report.notes {
-        py.import("warnings")?
-            .call_method1("warn", (note, py.get_type::<PyUserWarning>(), 2))?;
-    }
+    warn(py, report.notes)?;
     Ok((report.points, PyArray1::from_vec(py, memory)))
 }
 
-/// Writes the cloud of `layout` and `pieces`.
+/// Writes the cloud of `layout` and `pieces`, which has `expected` points if that is known.
 #[pyfunction]
 pub fn write<'py>(
     target: &Bound<'py, PyAny>,
     layout: Layout,
     pieces: Py<PyIterator>,
+    expected: Option<u64>,
     keywords: &Bound<'py, PyDict>,
 ) -> PyResult<(u64, Bound<'py, PyArray1<u8>>)> {
     let (schema, blobs) = layout.into_parts()?;
     schema.validate().map_err(exception)?;
     let mut source = Pieces {
-        points: Points::new(&schema),
+        copied: Points::new(&schema),
         schema,
+        expected,
         pieces: Some(pieces),
         blobs: blobs.into_iter(),
-        records: None,
+        arrays: Arrays::default(),
+        done: 0,
     };
     let settings = Settings::new(keywords, Takes::Writing)?;
     produce(target, settings, |job, output| {

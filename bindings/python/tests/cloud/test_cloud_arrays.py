@@ -183,3 +183,25 @@ def test_ctrl_c_stops_endless_work_and_keeps_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         cloud.write(path, itertools.repeat(np.zeros((1000, 3))), window=1000)
     assert path.read_bytes() == b"old" and os.listdir(tmp_path) == ["points.sec"]
+
+
+@pytest.mark.parametrize("name", ["a.ply", "a.pcd", "a.npy"])
+def test_packed_records_are_read_as_views_that_can_be_changed(tmp_path, name):
+    xyz = np.random.default_rng(1).random((200_000, 3), "f4")
+    cloud.write(tmp_path / name, xyz, {"ring": np.arange(len(xyz)).astype("u1")})
+    points = cloud.read(tmp_path / name)
+    assert np.array_equal(points.xyz, xyz) and np.may_share_memory(points.x, points["ring"])
+    points.z[:] = 1
+    points.columns["flipped"] = points.y[::-1]
+    again = cloud.decode(cloud.encode(points))
+    assert (again.z == 1).all() and np.array_equal(again["flipped"], xyz[::-1, 1])
+    assert np.array_equal(np.concatenate([p.x for p in cloud.batches(tmp_path / name)]), xyz[:, 0])
+
+
+def test_a_column_of_words_needs_consent():
+    text = b"1,5000.5,4000.5,9.5,oak\n"
+    with pytest.raises(cloud.CloudError, match='"description" with accept_loss=True'):
+        cloud.read(text, format="pnezd")
+    with pytest.warns(UserWarning, match='"description" was left out'):
+        points = cloud.read(text, format="pnezd", accept_loss=True)
+    assert points.xyz.tolist() == [[4000.5, 5000.5, 9.5]] and list(points.columns) == ["point"]

@@ -36,6 +36,11 @@ def test_a_file_reads_as_in_laspy(scan):
         assert name in points and np.array_equal(points[name], las[name]), name
 
 
+def test_a_file_goes_straight_to_las_data(scan):
+    assert_same_las(cloud.to_laspy(cloud.encode(cloud.read(scan))), laspy.read(scan))
+    assert_same_las(cloud.to_laspy(scan), laspy.read(scan))
+
+
 def test_las_data_round_trips_with_its_records():
     las = laspy.create(point_format=7, file_version="1.4")
     las.add_extra_dim(laspy.ExtraBytesParams("depth", "i2", scales=[0.5], offsets=[1]))

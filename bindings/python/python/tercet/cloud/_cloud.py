@@ -107,7 +107,7 @@ class Cloud:
 
     def normals(self) -> tuple[Array, Array]:
         """Unit normals `[n, 3]` and curvature `[n]` of a cloud that was stored with `curvature`."""
-        *axes, curvature = native.normals(self._layout(), [*self.axes, *self.columns.values()])
+        *axes, curvature = native.normals(self._layout(), self._arrays())
         return np.stack(axes, axis=1), curvature
 
     def __len__(self) -> int:
@@ -161,9 +161,10 @@ class Cloud:
         layouts = []
         for name, values in self.columns.items():
             kind = np.asarray(values).dtype.str[1:].replace("b1", "u1")
-            plain = ColumnLayout(name=name, kind=kind, role=None, fields=[], scaling=None)
-            known = self._meanings.get(name, plain)
-            layouts.append(known if known["kind"] == kind else plain)
+            known = self._meanings.get(name)
+            if known is None or known["kind"] != kind:
+                known = ColumnLayout(name=name, kind=kind, role=None, fields=[], scaling=None)
+            layouts.append(known)
         return layouts
 
     def _layout(self) -> Layout:
@@ -177,20 +178,42 @@ class Cloud:
             blobs=self._blobs,
         )
 
+    def _arrays(self) -> list[Array]:
+        """The axes and columns, in types that the native module takes."""
+        arrays, shape = [], (len(self),)
+        for name, values in [*zip("xyz", self.axes, strict=True), *self.columns.items()]:
+            array = np.asarray(values)
+            if array.shape != shape:
+                found = list(array.shape)
+                raise CloudError(f"{name!r} has the shape {found}, but there are {shape[0]} points")
+            if not array.dtype.isnative:
+                array = array.astype(array.dtype.newbyteorder("="))
+            arrays.append(array.view(np.uint8) if array.dtype.kind == "b" else array)
+        return arrays
+
     @classmethod
-    def _of(cls, layout: Layout, arrays: list[Array]) -> Cloud:
-        x, y, z, *values = arrays
-        scale, offset = layout["grid"] or (None, None)
-        meanings = {column["name"]: column for column in layout["columns"]}
-        columns = dict(zip(meanings, values, strict=True))
-        crs, width = layout["crs"], layout["width"]
-        cloud = cls((x, y, z), columns, scale=scale, offset=offset, crs=crs, width=width)
-        cloud._meanings, cloud._origin, cloud._blobs = meanings, layout["origin"], layout["blobs"]
+    def _of(cls, layout: Layout, arrays: list[Array] | Array) -> Cloud:
+        """`arrays` are the axes and columns, or one array of packed records."""
+        x, y, z, *values = arrays if isinstance(arrays, list) else _fields(layout, arrays)
+        # The native module's arrays need none of the constructor's checks.
+        cloud = cls.__new__(cls)
+        cloud._meanings = {column["name"]: column for column in layout["columns"]}
+        cloud.axes, cloud.columns = (x, y, z), dict(zip(cloud._meanings, values, strict=True))
+        grid = layout["grid"]
+        cloud.scale, cloud.offset = (_triple(grid[0]), _triple(grid[1])) if grid else (None, None)
+        cloud.crs, cloud.width = layout["crs"], layout["width"]
+        cloud._origin, cloud._blobs = layout["origin"], layout["blobs"]
         return cloud
 
 
+def _fields(layout: Layout, records: Array) -> list[Array]:
+    kinds = [layout["axis_type"]] * 3 + [column["kind"] for column in layout["columns"]]
+    table = records.view([(f"f{index}", kind) for index, kind in enumerate(kinds)])
+    return [table[name] for name in table.dtype.names or ()]
+
+
 def _triple(value: float | Triple) -> Triple:
-    x, y, z = np.broadcast_to(np.asarray(value, float), 3).tolist()
+    x, y, z = np.full(3, value, float).tolist()
     return x, y, z
 
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tercet._native import cloud as native
 from tercet.cloud._cloud import Cloud
-from tercet.cloud._read import read
+from tercet.cloud._options import Source
 from tercet.cloud._write import write_clouds
 
 if TYPE_CHECKING:
@@ -17,15 +18,15 @@ if TYPE_CHECKING:
 
 # These describe a compressed file's layout, not its points.
 _LAYOUT_RECORDS = ("copc", "laszip encoded")
+# The field of a LAS header that says where the points start.
+_POINTS_START = slice(96, 100)
 
 
 def from_laspy(las: laspy.LasData) -> Cloud:
     """A cloud whose arrays are views of `las`'s records, with its header, VLRs and EVLRs."""
-    empty = read(_without_points(las))
-    columns = [*empty.axes, *empty.columns.values()]
-    record = np.dtype([(str(index), column.dtype) for index, column in enumerate(columns)])
-    records = np.ascontiguousarray(las.points.array).view(record)
-    return Cloud._of(empty._layout(), [records[str(index)] for index in range(len(columns))])
+    empty = native.Reader(_without_points(las), {}).read("end")
+    assert empty is not None
+    return Cloud._of(empty[0], np.ascontiguousarray(las.points.array))
 
 
 def _without_points(las: laspy.LasData) -> bytes:
@@ -35,47 +36,39 @@ def _without_points(las: laspy.LasData) -> bytes:
     def kept(records: VLRList | None) -> VLRList:
         return VLRList(vlr for vlr in records or [] if vlr.user_id not in _LAYOUT_RECORDS)
 
-    header, extended = copy.deepcopy(las.header), kept(las.evlrs)
-    header.vlrs[:] = kept(header.vlrs)
+    # A shallow copy shares its list of VLRs, but is far quicker.
+    header, extended = copy.copy(las.header), kept(las.evlrs)
+    if len(kept(header.vlrs)) < len(header.vlrs):
+        header = copy.deepcopy(header)
+        header.vlrs[:] = kept(header.vlrs)
     header.are_points_compressed, header.point_count = False, 0
-    header.number_of_evlrs = len(extended)
+    header.number_of_evlrs, header.start_of_first_evlr = len(extended), 0
     header.write_to(file := io.BytesIO())
-    header.start_of_first_evlr = file.tell() if extended else 0
-    header.write_to(file := io.BytesIO())
+    if extended:
+        header.start_of_first_evlr = file.tell()
+        header.write_to(file := io.BytesIO())
     extended.write_to(file, as_extended=True)
     return file.getvalue()
 
 
-def to_laspy(cloud: Cloud, *, accept_loss: bool = False) -> laspy.LasData:
-    """The cloud as laspy would read it from the LAS file that `write` makes."""
+def to_laspy(cloud: Cloud | Source, *, accept_loss: bool = False) -> laspy.LasData:
+    """The cloud as laspy would read it from the LAS file that `write` makes.
+
+    Given what `read` takes instead of a `Cloud`, it goes straight there, in less time and memory.
+    """
     import laspy
+    from laspy.vlrs.vlrlist import VLRList
 
-    _, file = write_clouds(None, iter([cloud]), {"format": "las", "accept_loss": accept_loss})
-    header = laspy.LasHeader.read_from(io.BufferedReader(_View(file.data)), read_evlrs=True)
-    start, count = header.offset_to_point_data, header.point_count
-    records = np.frombuffer(file.data, header.point_format.dtype(), count, start)
+    options = {"format": "las", "accept_loss": accept_loss}
+    if isinstance(cloud, Cloud):
+        _, file = write_clouds(None, cloud, options)
+    else:
+        _, file = native.convert([cloud], None, options)
+    # The reader is given the two ends of the file, since `io.BytesIO` would copy every point.
+    start = int.from_bytes(file.data[_POINTS_START], "little")
+    header = laspy.LasHeader.read_from(io.BytesIO(file.data[:start]))
+    if header.version.minor >= 4:
+        tail = io.BytesIO(file.data[header.start_of_first_evlr or len(file) :])
+        header.evlrs = VLRList.read_from(tail, header.number_of_evlrs, extended=True)
+    records = np.frombuffer(file.data, header.point_format.dtype(), header.point_count, start)
     return laspy.LasData(header, laspy.PackedPointRecord(records, header.point_format))
-
-
-class _View(io.RawIOBase):
-    """Reads memory in place, where `io.BytesIO` would copy every point."""
-
-    def __init__(self, data: memoryview) -> None:
-        self._data = data
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, len(self._data))[whence]
-        return self._position
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        piece = self._data[self._position :][: len(buffer)]
-        buffer[: len(piece)] = piece
-        self._position += len(piece)
-        return len(piece)

@@ -10,12 +10,14 @@ Source: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | IO
 Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 
-class _Format(TypedDict, total=False):
+class _Shared(TypedDict, total=False):
     format: str | None
     """Such as `"laz"`, where the extension or the first bytes do not tell."""
+    accept_loss: bool | None
+    """Leave out columns of words, or write a format that cannot hold a column or the precision."""
 
 
-class ReadOptions(_Format, total=False):
+class ReadOptions(_Shared, total=False):
     """What to take from a `.sec` file. Bounds are inclusive, in the file's own coordinates."""
 
     columns: Sequence[str] | None
@@ -30,7 +32,7 @@ class ReadOptions(_Format, total=False):
     """The first and last time, by the cloud's time column."""
 
 
-class WriteOptions(_Format, total=False):
+class WriteOptions(_Shared, total=False):
     """How to store a cloud. By default nothing is lost."""
 
     any_order: bool | None
@@ -51,8 +53,6 @@ class WriteOptions(_Format, total=False):
     """Store each point's curvature tensor, estimated from this many nearest neighbours."""
     normals: bool | None
     """Write the columns `nx`, `ny`, `nz` and `curvature`, derived from a stored tensor."""
-    accept_loss: bool | None
-    """Write another format even if it cannot hold a column or the precision."""
 
 
 class ConvertOptions(ReadOptions, WriteOptions, total=False):

@@ -57,7 +57,7 @@ def verify(source: Source) -> int:
 
 
 def _pieces(
-    read_next: Callable[[], tuple[Layout, list[Array]] | None], *, keep_width: bool = False
+    read_next: Callable[[], tuple[Layout, list[Array] | Array] | None], *, keep_width: bool = False
 ) -> Iterator[Cloud]:
     while piece := read_next():
         cloud = Cloud._of(*piece)

@@ -6,7 +6,6 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from tercet._native import cloud as native
@@ -16,9 +15,6 @@ from tercet.cloud._options import ConvertOptions, Source, Target, WriteOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-# Columns are copied this many points at a time, which stays in cache and lets Ctrl-C through.
-_PIECE_POINTS = 1 << 16
 
 
 def encode(
@@ -64,34 +60,39 @@ def convert(
 
 def write_clouds(
     target: Target | None,
-    clouds: Iterator[Cloud],
+    clouds: Cloud | Iterator[Cloud],
     options: Mapping[str, object],
     *,
     as_frames: bool = False,
 ) -> tuple[int, Array]:
     """The number of points and, without a target, the file."""
+    if isinstance(clouds, Cloud):
+        pieces = iter([clouds._arrays()])
+        return native.write(target, clouds._layout(), pieces, len(clouds), options)
     first = next(clouds, None)
     if first is None:
         raise CloudError("there is nothing to write: the iterator is empty")
     layout = first._layout()
 
-    def pieces() -> Iterator[list[Array] | Array | None]:
+    def checked() -> Iterator[list[Array] | None]:
         for number, cloud in enumerate(itertools.chain([first], clouds)):
             _check_alike(cloud._layout(), layout, number)
-            yield from _pieces(cloud)
+            yield cloud._arrays()
             if as_frames:
                 yield None
 
-    return native.write(target, layout, pieces(), options)
+    return native.write(target, layout, checked(), None, options)
 
 
 def _clouds(
     points: Cloud | ArrayLike | Iterator[Cloud | ArrayLike], columns: Mapping[str, ArrayLike] | None
-) -> Iterator[Cloud]:
+) -> Cloud | Iterator[Cloud]:
+    def as_cloud(piece: Cloud | ArrayLike) -> Cloud:
+        return piece if isinstance(piece, Cloud) else Cloud(piece, columns)
+
     if isinstance(points, Cloud | Iterator) and columns is not None:
         raise TypeError("columns go with an array of coordinates; a Cloud holds its own")
-    for piece in points if isinstance(points, Iterator) else [points]:
-        yield piece if isinstance(piece, Cloud) else Cloud(piece, columns)
+    return map(as_cloud, points) if isinstance(points, Iterator) else as_cloud(points)
 
 
 def _check_alike(layout: Layout, first: Layout, number: int) -> None:
@@ -102,31 +103,3 @@ def _check_alike(layout: Layout, first: Layout, number: int) -> None:
     for found, expected in zip(shape(layout), shape(first), strict=True):
         if found != expected:
             raise CloudError(f"piece {number} has {found}, where the first has {expected}")
-
-
-def _pieces(cloud: Cloud) -> Iterator[list[Array] | Array]:
-    arrays = []
-    for name, values in [*zip("xyz", cloud.axes, strict=True), *cloud.columns.items()]:
-        array = np.asarray(values)
-        if array.shape != (len(cloud),):
-            shape = list(array.shape)
-            raise CloudError(f"{name!r} has the shape {shape}, but there are {len(cloud)} points")
-        arrays.append(array.view(np.uint8) if array.dtype == bool else array)
-    records = _as_records(arrays)
-    for start in range(0, len(cloud), _PIECE_POINTS):
-        rows = slice(start, start + _PIECE_POINTS)
-        if records is not None:
-            yield records[rows].reshape(-1)
-        else:
-            yield [np.require(a[rows], a.dtype.newbyteorder("="), "A") for a in arrays]
-
-
-def _as_records(arrays: list[Array]) -> Array | None:
-    """The bytes `[n, size]` of the packed records that `arrays` are the fields of, if they are."""
-    size, address = sum(array.itemsize for array in arrays), arrays[0].ctypes.data
-    for array in arrays:
-        if (array.ctypes.data, array.strides, array.dtype.isnative) != (address, (size,), True):
-            return None
-        address += array.itemsize
-    first_bytes = arrays[0][:1].view(np.uint8)
-    return np.lib.stride_tricks.as_strided(first_bytes, (len(arrays[0]), size), (size, 1))
