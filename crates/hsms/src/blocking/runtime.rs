@@ -8,7 +8,7 @@ use std::task::{Context, Poll, Waker};
 use std::thread;
 use std::time::Duration;
 
-use tokio::runtime::{Builder, EnterGuard};
+use tokio::runtime::{Builder, EnterGuard, Handle};
 use tokio::sync::Notify;
 
 use crate::error::{Error, error};
@@ -59,6 +59,13 @@ impl Runtime {
     /// Inside async code.
     pub fn wait<F: Future>(&self, future: F) -> F::Output {
         let mut future = pin!(future);
+        // Most calls in a burst need not wait, and taking over the runtime costs more than they do.
+        // Inside async code, going on gives the same panic whether or not this one would wait.
+        if Handle::try_current().is_err()
+            && let Poll::Ready(output) = self.poll(&mut future, Waker::noop())
+        {
+            return output;
+        }
         let mut driving = false;
         self.0.runtime.block_on(poll_fn(|context| {
             let poll = future.as_mut().poll(context);
