@@ -4,77 +4,62 @@
 //! of floats is kept as four planes, one for each byte of a float, which are looked up apart and
 //! then interleaved.
 
+use std::array;
+
 use fearless_simd::{dispatch, prelude::*, u8x16, u8x64};
 
 use super::{BLOCK, unpack};
-use crate::{Config, SimdLevel, rules};
+use crate::{Config, Operator, SimdLevel, rules};
 
 /// The floats that two shuffles reach.
 const SMALL_TABLE: usize = 32;
 /// This many symbols are unpacked at a time, which stay in the L1 cache.
 const BATCH_UNITS: usize = 8192;
 
-/// What each symbol decodes to.
+/// What every value of a byte decodes to, so that a lookup needs no bounds check.
 #[derive(Debug)]
-pub(crate) struct Representatives {
-    /// One or two for every value of a byte, so that a lookup needs no bounds check.
-    floats: [f32; 2 * 256],
-    planes: [[u8; SMALL_TABLE]; 4],
+pub(crate) enum Representatives {
+    /// By the symbol of a coordinate.
+    Singles(Box<[[f32; 1]; 256]>),
+    /// The same, with the planes of a table that is small.
+    Planes(Box<[[f32; 1]; 256]>, Planes),
+    /// By a byte of phase that is one symbol.
+    Pairs(Box<[[f32; 2]; 256]>),
+    /// By a byte of phase that is two symbols.
+    TwoPairs(Box<[[f32; 4]; 256]>),
 }
+
+type Planes = [[u8; SMALL_TABLE]; 4];
 
 impl Representatives {
     pub fn new(config: Config) -> Self {
-        let (mut floats, per_unit) = ([0.0; 2 * 256], config.coordinates_per_unit());
-        for (symbol, unit) in (0..config.alphabet()).zip(floats.chunks_mut(per_unit)) {
-            unit.copy_from_slice(&rules::representative(config, symbol)[..per_unit]);
+        let mut pairs = [[0.0; 2]; 256];
+        for (symbol, pair) in (0..config.alphabet()).zip(&mut pairs) {
+            *pair = rules::representative(config, symbol);
         }
-        let plane = |byte: usize| std::array::from_fn(|index| floats[index].to_le_bytes()[byte]);
-        Self {
-            floats,
-            planes: std::array::from_fn(plane),
-        }
-    }
-
-    fn look_up(&self, simd: SimdLevel, config: Config, symbols: &[u8], out: &mut [f32]) {
-        let per_unit = config.coordinates_per_unit();
-        let mut done = 0;
-        if config.alphabet() as usize * per_unit <= SMALL_TABLE && simd.shuffles_bytes() {
-            let blocks = symbols.as_chunks().0;
-            dispatch!(simd.0, simd => self.shuffle(simd, per_unit, blocks, out));
-            done = blocks.len() * BLOCK;
-        }
-        match per_unit {
-            1 => self.load::<1>(&symbols[done..], &mut out[done..]),
-            _ => self.load::<2>(&symbols[done..], &mut out[2 * done..]),
+        let singles = || Box::new(pairs.map(|[x, _]| [x]));
+        let plane = |byte: usize| array::from_fn(|symbol| pairs[symbol][0].to_le_bytes()[byte]);
+        let two_pairs = |byte: usize| bytemuck::cast([pairs[byte % 16], pairs[byte / 16]]);
+        match (config.operator(), config.bits_per_unit()) {
+            (Operator::Phase, 4) => Self::TwoPairs(Box::new(array::from_fn(two_pairs))),
+            (Operator::Phase, _) => Self::Pairs(Box::new(pairs)),
+            _ if config.alphabet() as usize > SMALL_TABLE => Self::Singles(singles()),
+            _ => Self::Planes(singles(), array::from_fn(plane)),
         }
     }
 
-    fn load<const PER_UNIT: usize>(&self, symbols: &[u8], out: &mut [f32]) {
-        let table = self.floats.as_chunks::<PER_UNIT>().0;
-        for (unit, &symbol) in out.as_chunks_mut().0.iter_mut().zip(symbols) {
-            *unit = table[usize::from(symbol)];
+    fn look_up(&self, simd: SimdLevel, bytes: &[u8], out: &mut [f32]) {
+        match self {
+            Self::Planes(table, planes) if simd.shuffles_bytes() => {
+                let (blocks, rest) = bytes.as_chunks();
+                let (whole, rest_out) = out.as_chunks_mut();
+                dispatch!(simd.0, simd => shuffle(simd, *planes, blocks, whole));
+                load(table, rest, rest_out);
+            }
+            Self::Singles(table) | Self::Planes(table, _) => load(table, bytes, out),
+            Self::Pairs(table) => load(table, bytes, out),
+            Self::TwoPairs(table) => load(table, bytes, out),
         }
-    }
-
-    #[inline(never)]
-    fn shuffle<S: Simd>(&self, simd: S, per_unit: usize, blocks: &[[u8; BLOCK]], out: &mut [f32]) {
-        simd.vectorize(
-            #[inline(always)]
-            || {
-                let (planes, out) = (self.planes, out.as_chunks_mut::<BLOCK>().0);
-                for (block, out) in blocks.iter().zip(out.chunks_exact_mut(per_unit)) {
-                    let symbols = u8x64::load_array_ref(simd, block);
-                    if per_unit == 1 {
-                        store_floats(&planes, symbols, &mut out[0]);
-                    } else {
-                        let first_of_pair = symbols + symbols;
-                        let (low, high) = first_of_pair.interleave(first_of_pair | 1);
-                        store_floats(&planes, low, &mut out[0]);
-                        store_floats(&planes, high, &mut out[1]);
-                    }
-                }
-            },
-        );
     }
 }
 
@@ -86,8 +71,8 @@ pub(crate) fn decode(
     rows: &[u8],
     out: &mut [f32],
 ) {
-    if config.bits_per_unit() == 8 {
-        return table.look_up(simd, config, rows, out);
+    if config.operator() != Operator::Quant {
+        return table.look_up(simd, rows, out);
     }
     let (width, units) = (config.bytes_per_vector(), config.units_per_row());
     let batch = (BATCH_UNITS / units).max(1);
@@ -98,16 +83,30 @@ pub(crate) fn decode(
     {
         let symbols = &mut symbols[..rows.len() / width * units];
         unpack(simd, config, rows, symbols);
-        table.look_up(simd, config, symbols, out);
+        table.look_up(simd, symbols, out);
     }
 }
 
+fn load<const N: usize>(table: &[[f32; N]; 256], bytes: &[u8], out: &mut [f32]) {
+    for (floats, &byte) in out.as_chunks_mut().0.iter_mut().zip(bytes) {
+        *floats = table[usize::from(byte)];
+    }
+}
+
+#[inline(never)]
+fn shuffle<S: Simd>(simd: S, planes: Planes, blocks: &[[u8; BLOCK]], out: &mut [[f32; BLOCK]]) {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            for (block, out) in blocks.iter().zip(out) {
+                store_floats(&planes, u8x64::load_array_ref(simd, block), out);
+            }
+        },
+    );
+}
+
 #[inline(always)]
-fn store_floats<S: Simd>(
-    planes: &[[u8; SMALL_TABLE]; 4],
-    indices: u8x64<S>,
-    out: &mut [f32; BLOCK],
-) {
+fn store_floats<S: Simd>(planes: &Planes, indices: u8x64<S>, out: &mut [f32; BLOCK]) {
     let even = pick(&planes[0], indices).interleave(pick(&planes[2], indices));
     let odd = pick(&planes[1], indices).interleave(pick(&planes[3], indices));
     let ((a, b), (c, d)) = (even.0.interleave(odd.0), even.1.interleave(odd.1));
