@@ -41,7 +41,7 @@ impl Case<'_> {
     pub fn background(&self) -> Result<Vec<Finding>> {
         let (split, noise, background) = (self.split, self.split.noise, &self.split.background);
         let by_unit = if split.is_noise {
-            self.survey.units[1].clone()
+            self.survey.outlier_units.clone()
         } else {
             self.survey.by_unit()
         };
@@ -52,8 +52,11 @@ impl Case<'_> {
         };
         let busy = busy_units(&by_unit, rows);
         let mut findings = Vec::from_iter(self.columns(&busy, &by_unit));
-        let in_busy: u64 = busy.iter().map(|&unit| self.survey.units[0][unit]).sum();
-        let elsewhere = self.survey.units[0].iter().sum::<u64>() - in_busy;
+        let in_busy: u64 = busy
+            .iter()
+            .map(|&unit| self.survey.background_units[unit])
+            .sum();
+        let elsewhere = self.survey.background_units.iter().sum::<u64>() - in_busy;
         let is_noise_elsewhere = elsewhere <= noise.changed_rows
             || (background.changed() <= noise.changed_rows
                 && u64::from(background.changed_percentile(90))
@@ -71,16 +74,10 @@ impl Case<'_> {
                 self.common_rows(),
                 self.beside_unrelated(typical)
             );
-            let worst = self
-                .survey
-                .worst
-                .iter()
-                .filter(|worst| worst.0.0 <= split.fence)
-                .map(|worst| worst.1);
             self.some_rows(
                 is_bunched && self.is_few(background.changed()),
                 background.changed(),
-                worst.collect(),
+                self.survey.worst_within(..=split.fence),
                 Some(self.survey.changed_extent),
                 vec![evidence],
             )?

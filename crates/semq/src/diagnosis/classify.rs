@@ -159,7 +159,7 @@ impl Case<'_> {
         let mut rows: Vec<u64> = unmatched.iter().map(|one| one.row).collect();
         if are_all {
             evidence.push(rest);
-            rows = self.worst_above(self.split.fence);
+            rows = self.survey.worst_within(self.split.fence + 1..);
         }
         let scope = if examined == suspects {
             "None".into()
@@ -174,15 +174,6 @@ impl Case<'_> {
             are_all.then_some(self.survey.suspect_extent),
             evidence,
         )
-    }
-
-    fn worst_above(&self, hamming: u32) -> Vec<u64> {
-        self.survey
-            .worst
-            .iter()
-            .filter(|worst| worst.0.0 > hamming)
-            .map(|worst| worst.1)
-            .collect()
     }
 
     pub fn is_few(&self, rows: u64) -> bool {

@@ -1,6 +1,7 @@
 //! One pass over both states that gathers where the changes are.
 
 use std::cmp::Reverse;
+use std::ops::RangeBounds;
 
 use serde::Serialize;
 
@@ -68,7 +69,8 @@ impl Extent {
 pub(super) struct Survey {
     pub stretches: Vec<Stretch>,
     /// Changes by unit in the background, and in the rows that stand out.
-    pub units: [Vec<u64>; 2],
+    pub background_units: Vec<u64>,
+    pub outlier_units: Vec<u64>,
     pub changed_extent: Extent,
     pub suspect_extent: Extent,
     pub suspects: Suspects,
@@ -108,7 +110,8 @@ impl Survey {
         };
         let start = || Self {
             stretches: vec![Stretch::default(); plan.stretches as usize],
-            units: [(); 2].map(|()| vec![0; plan.config.units_per_row()]),
+            background_units: vec![0; plan.config.units_per_row()],
+            outlier_units: vec![0; plan.config.units_per_row()],
             ..Self::default()
         };
         let mut whole = start();
@@ -162,10 +165,11 @@ impl Survey {
         let mut symbols = vec![0; flips.len() / width * units];
         kernels::unpack(plan.simd, plan.config, &flips, &mut symbols);
         for (symbols, (_, hamming)) in symbols.chunks(units).zip(step.changed()) {
-            for (count, &flip) in self.units[usize::from(hamming > plan.split.fence)]
-                .iter_mut()
-                .zip(symbols)
-            {
+            let counts = match hamming > plan.split.fence {
+                true => &mut self.outlier_units,
+                false => &mut self.background_units,
+            };
+            for (count, &flip) in counts.iter_mut().zip(symbols) {
                 *count += u64::from(flip != 0);
             }
         }
@@ -178,14 +182,8 @@ impl Survey {
             total.hamming_sum += part.hamming_sum;
             total.max_hamming = total.max_hamming.max(part.max_hamming);
         }
-        for (total, part) in self
-            .units
-            .iter_mut()
-            .flatten()
-            .zip(later.units.iter().flatten())
-        {
-            *total += part;
-        }
+        add(&mut self.background_units, &later.background_units);
+        add(&mut self.outlier_units, &later.outlier_units);
         self.changed_extent.extend(later.changed_extent);
         self.suspect_extent.extend(later.suspect_extent);
         self.suspects.places.extend(later.suspects.places);
@@ -209,11 +207,18 @@ impl Survey {
     }
 
     pub fn by_unit(&self) -> Vec<u64> {
-        self.units[0]
+        let mut all = self.background_units.clone();
+        add(&mut all, &self.outlier_units);
+        all
+    }
+
+    /// Those of the furthest rows whose distance is within `range`.
+    pub fn worst_within(&self, range: impl RangeBounds<u32>) -> Vec<u64> {
+        let within = self
+            .worst
             .iter()
-            .zip(&self.units[1])
-            .map(|(a, b)| a + b)
-            .collect()
+            .filter(|(Reverse(hamming), _)| range.contains(hamming));
+        within.map(|&(_, row)| row).collect()
     }
 
     pub fn worst_rows(&self, reference: &dyn State) -> Result<Vec<WorstRow>> {
@@ -225,6 +230,12 @@ impl Survey {
             })
         };
         self.worst.iter().map(named).collect()
+    }
+}
+
+fn add(totals: &mut [u64], counts: &[u64]) {
+    for (total, count) in totals.iter_mut().zip(counts) {
+        *total += count;
     }
 }
 
