@@ -313,6 +313,12 @@ def test_shards_are_one_input(tmp_path):
     refusal(folder, 'part-13.parquet: row 0 (id "a")', "2 of 1202")
 
 
+def test_a_folder_of_json_arrays_may_have_an_empty_one(tmp_path):
+    (tmp_path / "1.json").write_text("[]\n")
+    (tmp_path / "2.json").write_text('[{"id": 7, "v": [0.6, 0.8]}]')
+    assert semq.encode(tmp_path).ids.tolist() == [7]
+
+
 def test_a_spilled_state_is_the_same_file(tmp_path):
     options = {"manifest": {"k": "v"}, "memory_limit_mib": 0, **EXACT}
     saved = semq.encode_to(UNIT, path := tmp_path / "s.semq", ids=NAMES, **options)

@@ -11,7 +11,7 @@ use tercet_semq_io::{EncodeOptions, Format, IdList, Input};
 #[command(next_help_heading = "Encoding vectors")]
 pub struct InputOptions {
     /// The format, if the extension does not tell: npy, npz, parquet, arrow, safetensors, jsonl,
-    /// csv, fvecs, fbin or f16bin
+    /// json, csv, fvecs, fbin or f16bin
     #[arg(long, value_name = "FORMAT")]
     from: Option<Format>,
 

@@ -91,6 +91,14 @@ fn what_is_wrong_is_named_with_its_place() {
             "--vector-column from \"a*\", \"b*\"",
         ),
         ("id,d0,d1\n", "no vectors"),
+        (
+            "{\n\"v\": [1,0]\n}",
+            "line 1: records must have a line each",
+        ),
+        (
+            r#"{"data":[{"v":[1,0]},{"v":[0,1]}]}"#,
+            "in the array \"data\"",
+        ),
         ("[[1,0],\n[0,1]", "row 2, line 2: the record is cut short"),
         ("[[1,0] [0,1]]", "row 1, line 1: expected a comma or ]"),
         (

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use self::cursor::{Cursor, Parsed};
 use self::records::{Block, Blocks};
 use super::decimal::{read_list, read_only_list};
-use crate::Result;
 use crate::batch::{Batch, Gap};
 use crate::columns::{Choice, Column, Role};
 use crate::input::Reader;
 use crate::source::{Source, pending};
+use crate::{Error, Result};
 
 const SAMPLE_BLOCKS: usize = 32;
 const SAMPLE_RECORDS: usize = 32;
@@ -39,6 +39,9 @@ pub(super) fn open(reader: Reader, choice: &Choice) -> Result<Source> {
         return Ok(Source::empty());
     }
     let columns = Key::into_columns(columns, choice);
+    if choice.vector.is_none() {
+        refuse_wrapped_records(&columns)?;
+    }
     let (id, vector) = choice.pick(&columns)?;
     let keys = Arc::new(Keys {
         id: id.map(|index| columns[index].name.clone()),
@@ -87,6 +90,19 @@ fn survey(block: &Block, keys: &mut Vec<Key>) -> Result<()> {
             _ => ControlFlow::Continue(()),
         })
     })
+}
+
+/// In `{"data": [...]}`, each item's vector has a path of its own, and choosing one would lose the rest.
+fn refuse_wrapped_records(columns: &[Column]) -> Result<()> {
+    for column in columns.iter().filter(|column| column.role == Role::Vector) {
+        if let Some((array, _)) = format!("{}.", column.name).split_once(".1.") {
+            return Err(Error::invalid(format!(
+                "one record holds several vectors, in the array {array:?}: make its items the \
+                 records, as with jq, or name one of them with --vector-column"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// A path that the first records have.

@@ -26,6 +26,7 @@ impl Layout {
         let mut start = Cursor(start);
         match (start.eat(b'['), start.peek()) {
             (true, Some(b'{')) => Self::Array(*b"{}"),
+            (true, Some(b']')) if start.0.trim_ascii_end() == b"]" => Self::Array(*b"{}"),
             (true, Some(b'[')) => Self::Array(*b"[]"),
             _ => Self::Lines,
         }
@@ -183,6 +184,13 @@ fn read_lines(
         let mut record = Cursor(line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line));
         while let Some(first) = record.peek() {
             let flow = match first {
+                b'{' if record.0.trim_ascii_end() == b"{" && !rest.is_empty() => {
+                    return Err(
+                        "records must have a line each, or be the items of one array: \
+                                convert the file with jq -c"
+                            .into(),
+                    );
+                }
                 b'{' | b'[' => read(&mut record)?,
                 // A comment, or a fence around pasted text.
                 b'#' | b'/' | b'`' if !record.0.trim_ascii_end().contains(&b'\r') => break,
