@@ -41,6 +41,8 @@ const MAX_LABELS: usize = ALPHABET / 2;
 const STEADY_CLOCK_BITS: f32 = 4.0;
 /// Above this many bits a value, a table of steps may do better than a model.
 const LARGE_STEP_BITS: f32 = 10.0;
+/// Such steps leave later columns nothing to predict from, so they may take only this share.
+const CLEAR_WIN: f32 = 0.8;
 /// Below this many bits a value, bins waste too large a share of them.
 const NOISY_BITS: f32 = 16.0;
 /// The bits a value that a model must save over bins for its time, with every lane in use.
@@ -223,7 +225,7 @@ impl ColumnWriter {
             && has_few_steps(multiples, &mut self.census)
         {
             let bits = self.steps.plan(writer, multiples, Some(&mut self.census));
-            if bits < best.0 {
+            if bits < best.0 * CLEAR_WIN {
                 best = (bits, Form::Steps);
             }
         }

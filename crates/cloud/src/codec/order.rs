@@ -10,7 +10,6 @@ use super::{
     geometry::{entropy_of_length, rank_axes, sample_rows},
     numbers::{Field, bounds},
     pulses::return_bits,
-    search::WORTH_THE_TIME,
     sequence::SequenceWriter,
     sort::Sorter,
     strands::{Strands, comb},
@@ -22,6 +21,8 @@ use crate::{Points, Type, positions::Positions};
 const FEWEST: usize = 16;
 /// A clock that runs backwards on more than this share of its steps is worth sorting by.
 const DISORDERLY: f32 = 0.1;
+/// Putting every column back in order takes time, so the source order may be this much larger.
+const WORTH_UNDOING: f32 = 1.01;
 /// About what it takes to say which strand a point is in.
 const STRAND_BITS: f32 = 0.5;
 
@@ -81,7 +82,8 @@ impl Orderer {
         }
 
         let mut best = (
-            geometry + self.attribute_bits(writer, tracks, chunk),
+            geometry.min(3.0 * noise_bits(chunk.xyz[0].kind()))
+                + self.attribute_bits(writer, tracks, chunk),
             Order::Source,
         );
         let mut consider = |this: &mut Self, writer: &mut SequenceWriter, order: Order| {
@@ -142,9 +144,7 @@ impl Orderer {
                 step_bits(&rows).min(shuffle_bits(chunk.len()))
             }
         };
-        // Every column that varies must be put back in order, which takes time.
-        let varying = chunk.columns.iter().filter(|values| !values.is_constant());
-        bits + WORTH_THE_TIME * varying.count() as f32 + undoing
+        (bits + undoing) * WORTH_UNDOING
     }
 
     /// Picks the rows to judge by, in source order or in the order on trial.
@@ -164,8 +164,7 @@ impl Orderer {
         for (sample, axis) in self.samples.iter_mut().zip(&chunk.xyz) {
             Field::whole(axis).load(writer.level, Some(&self.sample_rows), sample);
         }
-        let (_, bits) = rank_axes(writer, chunk.len(), &self.samples);
-        bits.min(3.0 * noise_bits(chunk.xyz[0].kind()))
+        rank_axes(writer, chunk.len(), &self.samples).1
     }
 
     /// About what a point would cost in curve order, if the sampled ones lie on a surface.

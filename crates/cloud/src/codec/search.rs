@@ -29,7 +29,7 @@ const LONGEST_PLAIN: usize = 1024;
 const GLANCE: usize = 64;
 const GLANCE_SLACK: f32 = 80.0;
 /// The bits a value that lanes must save over runs, and a fit over a plainer predictor, for their time.
-pub(super) const WORTH_THE_TIME: f32 = 0.04;
+const WORTH_THE_TIME: f32 = 0.04;
 /// By how many bits an entropy measured on few counts falls short, for each count that is not 0.
 const SAMPLE_BIAS: f32 = 0.9;
 
