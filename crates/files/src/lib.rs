@@ -1,6 +1,7 @@
 //! Plumbing shared by the `tercet` command, the bindings and the format readers.
 
 mod allocator;
+pub mod float;
 pub mod npy;
 mod output;
 mod panics;

@@ -4,7 +4,7 @@
 //! into several loops, since in one each number's chain of steps is too long for the next to overlap.
 
 use fearless_simd::{Level, dispatch};
-use tercet_files::table::power_of_ten;
+use tercet_files::float::{exact_product, power_of_ten};
 
 /// The most numbers that are spelled at once. A power of two would crowd a few sets of the cache.
 pub(super) const TILE: usize = 96;
@@ -174,7 +174,7 @@ fn shortest(size: f64, bits: u32, finest: u64) -> Fraction {
     let exponent = size.to_bits() >> 52;
     let fineness = (1022 + u64::from(bits)).wrapping_sub(exponent);
     // 1233 / 4096 is the logarithm of 2.
-    let unit = power_of_ten((((fineness & 63) * 1233) >> 12) + 1);
+    let unit = power_of_ten(((((fineness & 63) * 1233) >> 12) + 1) & 15);
     let (rough, error) = match size - size.floor() {
         // As far as 2^-39, 24 bits times a unit fit in an `f64`.
         part if bits == f32::MANTISSA_DIGITS => (part * unit, 0.0),
@@ -199,18 +199,6 @@ fn shortest(size: f64, bits: u32, finest: u64) -> Fraction {
         unit,
         is_right: (fineness.wrapping_sub(1) < finest) & fits(steps) | (size == 0.0),
     }
-}
-
-/// The rounded product and what it lacks, by Dekker's method.
-#[inline(always)]
-fn exact_product(one: f64, other: f64) -> (f64, f64) {
-    let halves = |number: f64| {
-        let spread = number * f64::from((1 << 27) + 1);
-        let high = spread - (spread - number);
-        (high, number - high)
-    };
-    let ((a, b), (c, d), rough) = (halves(one), halves(other), one * other);
-    (rough, ((a * c - rough) + a * d + b * c) + b * d)
 }
 
 /// The text of eight `digits` without leading zeros, and the lengths of that and of `number`'s sign.

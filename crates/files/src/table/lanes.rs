@@ -1,31 +1,29 @@
-//! Reads many short numbers at once, in a loop without branches that the compiler vectorises.
+//! Reads many numbers at once, in loops without branches that the compiler vectorises.
+//!
+//! In one loop, each number's chain of steps would be too long for the next to overlap.
 
 use fearless_simd::{Level, dispatch};
+
+use crate::float::{exact_product, power_of_ten};
 
 /// The most numbers that are read at once.
 pub(super) const TILE: usize = 256;
 /// The most bytes of a number that is read here, besides its sign.
-const WINDOW: usize = 16;
+const WINDOW: usize = 24;
+/// Integers below this are exact in `f64`.
+const EXACT: f64 = 9e15;
 const EACH_BYTE: u64 = u64::MAX / 255;
 const SIGN: u64 = 1 << 63;
 
 /// In a form, bit `n` stands for `n` decimals; this one for a number that is no integer.
 pub(super) const REAL: u64 = 1 << 32;
-/// The form of a cell that was not read, such as a long number or one with an exponent.
+/// The form of a cell that was not read, such as a wide integer or a number with an exponent.
 pub(super) const UNREAD: u64 = 1 << 33;
-
-/// Ten to the power of 0 to 15. Unlike a table, this vectorises.
-#[inline(always)]
-pub fn power_of_ten(exponent: u64) -> f64 {
-    let factor = |bit: u64, power: f64| if exponent & bit == 0 { 1.0 } else { power };
-    (factor(1, 1e1) * factor(2, 1e2)) * (factor(4, 1e4) * factor(8, 1e8))
-}
 
 /// Cells waiting to be read, and then how each was written.
 pub(super) struct Tile {
-    /// The window that ends with the cell, as two words.
-    front: [u64; TILE],
-    back: [u64; TILE],
+    /// The window that ends with the cell.
+    words: [[u64; TILE]; WINDOW / 8],
     /// The cell's length without its sign, and the sign.
     sizes: [u64; TILE],
     pub forms: [u64; TILE],
@@ -34,8 +32,7 @@ pub(super) struct Tile {
 impl Default for Tile {
     fn default() -> Self {
         Self {
-            front: [0; TILE],
-            back: [0; TILE],
+            words: [[0; TILE]; _],
             sizes: [0; TILE],
             forms: [0; TILE],
         }
@@ -59,76 +56,120 @@ impl Tile {
             self.sizes[index] = ((end - start) as u64 - is_negative) | is_negative << 63;
             // Near the start of the text there is no window, and zeros are no digits.
             let window = text[..end].last_chunk().unwrap_or(&[0; WINDOW]);
-            let window = u128::from_le_bytes(*window);
-            (self.front[index], self.back[index]) = (window as u64, (window >> 64) as u64);
-        }
-        self.convert(level, mark, values);
-    }
-
-    fn convert(&mut self, level: Level, mark: u8, values: &mut [f64]) {
-        // As arguments and not captures, the tile and the values are known not to overlap.
-        #[inline(always)]
-        fn run(tile: &mut Tile, marks: u64, values: &mut [f64]) {
-            // In one loop, each number's chain of steps would be too long for the next to overlap.
-            for index in 0..values.len().min(TILE) {
-                let words = [tile.front[index], tile.back[index]];
-                ([tile.front[index], tile.back[index]], tile.forms[index]) =
-                    remove_mark(words, tile.sizes[index], marks);
-            }
-            for (index, value) in (0..TILE).zip(values.iter_mut()) {
-                *value = eight_digits(tile.front[index]) * 1e8 + eight_digits(tile.back[index]);
-            }
-            for (index, value) in (0..TILE).zip(values) {
-                (*value, tile.forms[index]) = scale(*value, tile.forms[index], tile.sizes[index]);
+            for (words, word) in self.words.iter_mut().zip(window.as_chunks().0) {
+                words[index] = u64::from_le_bytes(*word);
             }
         }
-        let marks = EACH_BYTE * u64::from(mark ^ b'0');
-        dispatch!(level, _simd => run(self, marks, values));
+        self.convert(level, EACH_BYTE * u64::from(mark ^ b'0'), values);
     }
-}
 
-/// The digits of the number that ends two words of text, and its decimals with [`REAL`] or [`UNREAD`].
-#[inline(always)]
-fn remove_mark([front, back]: [u64; 2], size: u64, marks: u64) -> ([u64; 2], u64) {
-    let length = size & !SIGN;
-    let front = last_digits(front, length.saturating_sub(8));
-    let back = last_digits(back, length);
-    // The one byte that is no digit must be the decimal mark.
-    let (front_mark, back_mark) = (non_digits(front), non_digits(back));
-    let (front_mask, back_mask) = (front_mark * 0xff, back_mark * 0xff);
-    let any_mark = front_mark | back_mark << 1;
-    let strays = (front ^ marks) & front_mask
-        | (back ^ marks) & back_mask
-        | any_mark & any_mark.wrapping_sub(1);
+    fn convert(&mut self, level: Level, marks: u64, values: &mut [f64]) {
+        let lengths = self.sizes[..values.len()].iter().map(|size| size & !SIGN);
+        match lengths.fold(0, |all, length| all | length.saturating_sub(1)) {
+            ..16 => dispatch!(level, _simd => self.convert_short(marks, values)),
+            _ => dispatch!(level, _simd => self.convert_long(marks, values)),
+        }
+    }
 
-    // The digits before the mark move up into its place.
-    let back_moves = back_mark.saturating_sub(1);
-    let (front_moves, carry) = match back_mark {
-        0 => (front_mark.saturating_sub(1), 0),
-        _ => (u64::MAX, front >> 56),
-    };
-    let front = front & !(front_moves | front_mask) | (front & front_moves) << 8;
-    let back = back & !(back_moves | back_mask) | (back & back_moves) << 8 | carry;
-    let moved = u64::from(front_moves.count_ones()) + u64::from(back_moves.count_ones());
-    let decimals = if any_mark == 0 {
-        0
-    } else {
-        (15 - moved / 8) | REAL
-    };
-    let has_digits = length > u64::from(any_mark != 0);
-    let is_read = (strays == 0) & has_digits & (length <= WINDOW as u64);
-    ([front, back], if is_read { decimals } else { UNREAD })
-}
+    #[inline(always)]
+    fn convert_short(&mut self, marks: u64, values: &mut [f64]) {
+        self.remove_marks::<2>(values.len(), marks);
+        for (index, value) in (0..TILE).zip(values.iter_mut()) {
+            *value = eight_digits(self.words[1][index]) * 1e8 + eight_digits(self.words[2][index]);
+        }
+        for (index, value) in (0..TILE).zip(values) {
+            // Both numbers are exact, so their quotient is rounded once.
+            let size = *value / power_of_ten(self.forms[index] & 15);
+            *value = self.finish(index, size, *value < EXACT);
+        }
+    }
 
-/// The value and the form of a number, from what [`remove_mark`] found.
-#[inline(always)]
-fn scale(steps: f64, decimals: u64, size: u64) -> (f64, u64) {
-    // Below 2^53 both numbers are exact, so their quotient is rounded once.
-    let value = f64::from_bits((steps / power_of_ten(decimals)).to_bits() | size & SIGN);
-    let is_minus_zero = (steps == 0.0) & (size & SIGN != 0);
-    let form = 1 << (decimals & 15) | if is_minus_zero { REAL } else { decimals & REAL };
-    let is_read = (decimals != UNREAD) & (steps < 9e15);
-    (value, if is_read { form } else { UNREAD })
+    #[inline(always)]
+    fn convert_long(&mut self, marks: u64, values: &mut [f64]) {
+        self.remove_marks::<3>(values.len(), marks);
+        for (index, value) in (0..TILE).zip(values.iter_mut()) {
+            let front =
+                eight_digits(self.words[0][index]) * 1e8 + eight_digits(self.words[1][index]);
+            let (rough, error) = exact_product(front, 1e8);
+            let back = error + eight_digits(self.words[2][index]);
+            // The digits are exactly the value and this rest.
+            *value = rough + back;
+            self.words[0][index] = ((rough - *value) + back).to_bits();
+        }
+        for (index, value) in (0..TILE).zip(values) {
+            let (rest, power) = (
+                f64::from_bits(self.words[0][index]),
+                power_of_ten(self.forms[index]),
+            );
+            let quotient = *value / power;
+            let (rough, error) = exact_product(quotient, power);
+            let correction = (((*value - rough) - error) + rest) / power;
+            // The correction is itself rounded, which matters only next to a tie.
+            let [low, high] = [1.0 - 1e-9, 1.0 + 1e-9].map(|slack| quotient + correction * slack);
+            let most = if self.forms[index] & REAL == 0 {
+                EXACT
+            } else {
+                EXACT * 1e8
+            };
+            *value = self.finish(
+                index,
+                low,
+                (low == high) & (*value < most) & (power <= 1e22),
+            );
+        }
+    }
+
+    /// Leaves digits in the last `N` words, and as each form the decimals and [`REAL`], or [`UNREAD`].
+    #[inline(always)]
+    fn remove_marks<const N: usize>(&mut self, count: usize, marks: u64) {
+        let words = &mut self.words[WINDOW / 8 - N..];
+        for index in 0..count.min(TILE) {
+            let length = self.sizes[index] & !SIGN;
+            let (mut found, mut strays, mut moved, mut carries) = (0, 0, 0, 0);
+            for (place, words) in words.iter_mut().rev().enumerate() {
+                let word = last_digits(words[index], length.saturating_sub(8 * place as u64));
+                let mark = non_digits(word);
+                strays |= (word ^ marks) & (mark * 0xff);
+                // The digits before the mark move up into its place.
+                let moves = if found == 0 {
+                    mark.saturating_sub(1)
+                } else {
+                    u64::MAX
+                };
+                words[index] = word & !(moves | (mark * 0xff)) | (word & moves) << 8;
+                if place > 0 {
+                    carries |= (word & moves) >> 56 << (8 * (place - 1));
+                }
+                moved += u64::from(moves.count_ones());
+                found |= mark << place;
+            }
+            for (place, words) in words.iter_mut().rev().take(N - 1).enumerate() {
+                words[index] |= carries >> (8 * place) & 0xff;
+            }
+            let has_one_mark_at_most = (strays | found & found.wrapping_sub(1)) == 0;
+            let has_digits = length > u64::from(found != 0);
+            let decimals = 8 * N as u64 - 1 - moved / 8;
+            self.forms[index] = match has_one_mark_at_most & has_digits & (length <= 8 * N as u64) {
+                true if found == 0 => 0,
+                true => decimals | REAL,
+                false => UNREAD,
+            };
+        }
+    }
+
+    /// Gives number `index` its sign and its final form.
+    #[inline(always)]
+    fn finish(&mut self, index: usize, size: f64, is_right: bool) -> f64 {
+        let (decimals, value) = (self.forms[index], size.to_bits() | self.sizes[index] & SIGN);
+        let is_minus_zero = value == SIGN;
+        let form = 1 << (decimals & 31) | if is_minus_zero { REAL } else { decimals & REAL };
+        self.forms[index] = if is_right & (decimals != UNREAD) {
+            form
+        } else {
+            UNREAD
+        };
+        f64::from_bits(value)
+    }
 }
 
 /// The last `count` bytes of `word`, with digits as their values, after zeros.
@@ -164,12 +205,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn agrees_with_the_standard_parser_and_reads_every_short_number() {
+    fn agrees_with_the_standard_parser_and_reads_every_usual_number() {
         let (mut random, mut tile) = (fastrand::Rng::with_seed(1), Tile::default());
-        for level in [Level::baseline(), Level::new()].repeat(400) {
+        for level in [Level::baseline(), Level::new()].repeat(600) {
+            let longest = random.choice([16, 19, 27]).unwrap();
             let (mut text, mut cells) = (vec![b'7'; WINDOW], Vec::new());
             for _ in 0..TILE {
-                let (start, length) = (text.len(), random.usize(1..20));
+                let (start, length) = (text.len(), random.usize(1..=longest));
                 text.extend((0..length).map(|_| random.u8(b'0'..=b'9')));
                 for _ in 0..random.usize(..3) {
                     text[start + random.usize(..length)] = *random.choice(b"....-e:/\xae").unwrap();
@@ -185,7 +227,11 @@ mod tests {
                 let cell = String::from_utf8_lossy(&text[start as usize..end as usize]);
                 let expected = cell.parse::<f64>().ok().filter(|_| !cell.contains('e'));
                 if tile.forms[index] == UNREAD {
-                    assert!(expected.is_none() || cell.len() >= WINDOW, "{cell}");
+                    let is_wide = cell.len() >= 16 && expected.is_some_and(|n| n.abs() > 1e12);
+                    assert!(
+                        expected.is_none() || is_wide || cell.len() >= WINDOW,
+                        "{cell}"
+                    );
                     continue;
                 }
                 let decimals = cell.split_once('.').map_or(0, |(_, digits)| digits.len());

@@ -27,7 +27,6 @@ mod split;
 
 use std::io::{self, Read};
 
-pub use lanes::power_of_ten;
 pub use layout::Layout;
 pub use number::Number;
 pub use row::Row;
