@@ -72,15 +72,16 @@ fn compress(rows: &Points, counts: &[usize], packed: &mut Vec<Vec<u8>>) {
     let mut fields = rows.iter();
     packed.resize(counts.len(), Vec::new());
     for (&count, packed) in counts.iter().zip(packed) {
-        match &fields.by_ref().take(count).collect::<Vec<_>>()[..] {
-            [only] => lzf::compress(only.as_bytes(), packed),
-            members => lzf::compress(&interleave(members), packed),
+        let members: Vec<_> = fields.by_ref().take(count).collect();
+        let size = members[0].kind().size();
+        match members[..] {
+            [only] => lzf::compress(only.as_bytes(), size, packed),
+            _ => lzf::compress(&interleave(&members, size), size, packed),
         }
     }
 }
 
-fn interleave(members: &[&Values]) -> Vec<u8> {
-    let size = members[0].kind().size();
+fn interleave(members: &[&Values], size: usize) -> Vec<u8> {
     let row = |row: usize| {
         members
             .iter()

@@ -4,8 +4,9 @@
 //! copy of earlier output: 3 bits of length (7 adds a byte), then 13 bits of distance. The `lzf`
 //! crate is deprecated, and needs both sides whole in memory.
 
-use std::hint::select_unpredictable as select;
+mod compress;
 
+pub(super) use compress::compress;
 use tercet_cloud::{Error, ErrorKind, Result};
 
 use crate::fields::{Scanner, Spool};
@@ -97,51 +98,6 @@ fn expand_some(input: &[u8], starts: usize, output: &mut Vec<u8>) -> Option<usiz
     Some(read)
 }
 
-/// Overwrites `output` with `input` compressed. The results for consecutive inputs can be joined.
-///
-/// The input is an array of numbers, so only repeats of aligned groups of four bytes are looked for.
-pub(super) fn compress(input: &[u8], output: &mut Vec<u8>) {
-    let word = |at: usize| Some(u64::from_le_bytes(*input.get(at..)?.first_chunk()?));
-    output.resize(input.len() + input.len() / MAX_LITERALS + SLACK, 0);
-    let (packed, mut at, mut end) = (&mut output[..], 0, 0);
-    // The low bits of where a group with each hash was last seen.
-    let mut seen = [0u16; 1 << 13];
-    // The literals of the last command, if it has room for more.
-    let mut run = 0;
-    while let Some(here) = word(at) {
-        let slot = &mut seen[((here as u32).wrapping_mul(0x9e37_79b1) >> 19) as usize];
-        let distance = usize::from((at as u16).wrapping_sub(std::mem::replace(slot, at as u16)));
-        let [high, low] = (distance as u16).wrapping_sub(1).to_be_bytes();
-        let is_far = distance.wrapping_sub(1) >= MAX_DISTANCE;
-        let difference = here ^ word(at - distance).unwrap_or(!here) | u64::from(is_far);
-        if difference == 0 {
-            let [old, new] = [at - distance, at].map(|from| input[from..].as_chunks::<4>().0);
-            let pairs = old.iter().zip(new).take(MAX_COPY / 4);
-            let len = 4 * pairs.take_while(|(old, new)| old == new).count();
-            let command: &[u8] = match len - 2 {
-                short @ ..7 => &[(short as u8) << 5 | high, low],
-                long => &[7 << 5 | high, (long - 7) as u8, low],
-            };
-            packed[end..][..command.len()].copy_from_slice(command);
-            (at, end, run) = (at + len, end + command.len(), 0);
-            continue;
-        }
-        // Single groups repeat or not without a pattern, so both cases take one path.
-        let is_copy = difference as u32 == 0;
-        let start = end + usize::from(!is_copy & (run == 0));
-        packed[select(is_copy, end, start.wrapping_sub(run + 1))] = run as u8 + 3;
-        let copy = u32::from_le_bytes([2 << 5 | high, low, 0, 0]);
-        packed[start..][..4].copy_from_slice(&select(is_copy, copy, here as u32).to_le_bytes());
-        (at, end) = (at + 4, start + select(is_copy, 2, 4));
-        run = select(is_copy, 0, (run + 4) % MAX_LITERALS);
-    }
-    output.truncate(end);
-    if let Some(control) = (input.len() - at).checked_sub(1) {
-        output.push(control as u8);
-        output.extend_from_slice(&input[at..]);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::io::Cursor;
@@ -198,9 +154,11 @@ mod tests {
                     .for_each(|_| numbers.push(numbers[numbers.len() - distance]));
             }
             let bytes = &bytemuck::cast_slice(&numbers)[..size];
-            compress(bytes, &mut packed);
-            assert_eq!(expanded(&packed, size).unwrap(), bytes);
-            assert!(size < 100 || packed.len() < size * 3 / 4);
+            for width in [1, 4] {
+                compress(bytes, width, &mut packed);
+                assert_eq!(expanded(&packed, size).unwrap(), bytes);
+                assert!(size < 100 || packed.len() < size * 3 / 4);
+            }
         }
     }
 }
