@@ -147,7 +147,7 @@ impl Picture {
         let (mut file, height) = (Vec::new(), self.pixels.len() / self.width.max(1));
         let mut encoder = png::Encoder::new(&mut file, self.width as u32, height as u32);
         encoder.set_color(png::ColorType::Rgb);
-        encoder.set_compression(png::Compression::Fast);
+        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
         let written = encoder.write_header().and_then(|mut writer| {
             writer.write_image_data(self.pixels.as_flattened())?;
             writer.finish()
