@@ -78,7 +78,7 @@ impl Job<'_> {
     /// Writes the points of `inputs`, one after another, to `output`.
     ///
     /// Several inputs must have the same columns. The first that has points gives the result its
-    /// header and its grid.
+    /// header, its grid and its types.
     pub fn convert(
         &self,
         inputs: impl IntoIterator<Item = Input>,

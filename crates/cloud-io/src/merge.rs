@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 
 use tercet_cloud::{
-    Batch, Blob, Coordinates, Error, ErrorKind, Points, Result, Scalar, Schema, Values,
+    Batch, Blob, Column, Coordinates, Error, ErrorKind, Points, Result, Scalar, Schema, Values,
 };
 
+use crate::fields::cast;
 use crate::notes::Notes;
 use crate::stream::{Item, Source};
 use crate::{Input, Job};
@@ -95,7 +96,17 @@ impl<'a> Merge<'a> {
 
     fn admit(&mut self, schema: &Schema) -> Result<()> {
         let first = &self.first_name;
-        if schema.columns != self.schema.columns {
+        // The types of text follow its values, so they may differ from tile to tile.
+        let is_alike = |(own, theirs): (&Column, &Column)| {
+            *theirs
+                == Column {
+                    kind: theirs.kind,
+                    ..own.clone()
+                }
+        };
+        let (columns, first_columns) = (&schema.columns, &self.schema.columns);
+        if columns.len() != first_columns.len() || !columns.iter().zip(first_columns).all(is_alike)
+        {
             let list = |schema: &Schema| {
                 schema
                     .columns
@@ -132,6 +143,19 @@ impl<'a> Merge<'a> {
         Ok(())
     }
 
+    fn copy_columns(&mut self, points: &Points) -> Result<()> {
+        let pairs = self.points.columns.iter_mut().zip(&points.columns);
+        for ((into, from), Column { name, kind, .. }) in pairs.zip(&self.schema.columns) {
+            if let Some(row) = cast(from, into) {
+                let (value, first) = (from.get_f64(row), &self.first_name);
+                return Err(Error::invalid(format!(
+                    "its {name} has {value}, which the {kind} of {first} cannot hold; give this tile first"
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// Takes one item of `tile`. Returns whether it put points in `self.points`, if there was one.
     fn take(&mut self, tile: &mut Tile, wanted: usize) -> Result<Option<bool>> {
         match tile.source.next(wanted)? {
@@ -139,9 +163,7 @@ impl<'a> Merge<'a> {
             Some(Item::Points(batch)) => {
                 let points = batch.to_columns(&mut tile.scratch);
                 self.points.clear();
-                for (into, from) in self.points.columns.iter_mut().zip(&points.columns) {
-                    into.extend_from(from, 0..points.len());
-                }
+                self.copy_columns(points)?;
                 let (from, to) = (tile.schema.coordinates, self.schema.coordinates);
                 for axis in 0..3 {
                     if !convert_axis(

@@ -96,3 +96,15 @@ fn tiles_that_are_not_one_cloud_are_refused_with_the_reason() {
         );
     }
 }
+
+#[test]
+fn text_tiles_merge_in_the_types_of_the_first() {
+    let folder = Folder::new();
+    folder.write("dim.xyz", "1 2 3 7\n");
+    folder.write("bright.xyz", "4 5 6 300\n");
+    let merge = |inputs: &[&str]| folder.run(Job::default(), inputs, "both.xyz");
+    let error = merge(&["dim.xyz", "bright.xyz"]).unwrap_err();
+    assert!(error.message().contains("intensity has 300"), "{error}");
+    merge(&["bright.xyz", "dim.xyz"]).unwrap();
+    assert_eq!(folder.read("both.xyz"), b"4 5 6 300\n1 2 3 7\n");
+}
