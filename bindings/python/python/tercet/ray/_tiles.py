@@ -35,8 +35,6 @@ def convert_tiles(
 def query_tiles(
     folder: StrPath,
     output: StrPath,
-    *,
-    accept_loss: bool = False,
     **options: Unpack[cloud.ReadOptions],
 ) -> int:
     """Write what `options` select from the `.sec` files of `folder` to one file of any format.
@@ -46,7 +44,7 @@ def query_tiles(
     tiles, output = list_folder(Path(folder).absolute(), sec=True), Path(output).absolute()
     if output.exists() and any(map(output.samefile, tiles)):
         raise cloud.CloudError(f"{output} is also an input; choose another name for it")
-    output_format = options.pop("format", None)
+    output_format, accept_loss = options.pop("format", None), options.pop("accept_loss", None)
     with scratch_beside(output) as scratch:
         parts = [scratch / tile.name for tile in tiles]
         select = functools.partial(cloud.convert, **options, fast=True)
