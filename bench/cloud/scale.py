@@ -1,6 +1,6 @@
 """Memory, time and query cost of the command on a large generated cloud. Linux only.
 
-Usage: python3 bench/cloud/scale.py [POINTS]
+Usage: scripts/bench scale [POINTS]
 
 The LAS file is generated, piped and never stored. TMPDIR names a folder that does not exist, so
 a step that wanted a temporary file would fail.
@@ -14,9 +14,9 @@ import tempfile
 from pathlib import Path
 from typing import IO
 
-ROOT = Path(__file__).resolve().parents[2]
-RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
-CLOUD = [str(RELEASE / "tercet"), "cloud"]
+from bench.measure import RELEASE, TERCET
+
+CLOUD = [str(TERCET), "cloud"]
 GENERATE = str(RELEASE / "examples/synthetic_las")
 CASES = [("scan", 1 << 22), ("scan", 1 << 20), ("shuffled", 1 << 22), ("shuffled", 1 << 20)]
 QUERIES = 20
@@ -70,10 +70,6 @@ def measure(sec: Path, points: int, order: str, window: int) -> list[str]:
 
 def main() -> None:
     points = int(sys.argv[1]) if len(sys.argv) > 1 else 100_000_000
-    build = ["cargo", "build", "-q", "--release"]
-    command = ["-p", "tercet-cli", "--no-default-features", "--features", "cloud"]
-    for target in command, ["-p", "tercet-cloud-io", "--example", "synthetic_las"]:
-        subprocess.run(build + target, cwd=ROOT, check=True)
     print("| Input | `--window` | Size | Encode | Decode | A 0.1% query reads (mean, worst) |")
     print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:

@@ -1,18 +1,16 @@
-"""Messages a second between two processes on loopback, beside the peers.
-
-usage: rates.py rust PROGRAM [WORKLOAD...]  |  rates.py python [WORKLOAD...]
-"""
+"""The time that a request adds, between two processes on loopback, beside go-secs and secsgem."""
 
 import os
 import statistics
 import subprocess
 import sys
-import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-SECONDS = float(os.environ.get("BENCH_SECONDS", 0.5))
-ROUNDS = int(os.environ.get("BENCH_ROUNDS", 5))
+from bench.measure import RELEASE, Cost, Row
+
+SECONDS, ROUNDS = 0.3, 3
 
 
 @dataclass(frozen=True)
@@ -37,78 +35,66 @@ def event(count: int) -> str:
 
 PING = "S1F1 W\n.", 'S1F2\n<L <A "ETCH-9"> <A "1.4">>\n.'
 RECIPE = f'S7F3 W\n<L <A "R"> <A "{"x" * 4_000_000}">>\n.'
-WORKLOADS = {
-    "ping": Workload("S1F1, one at a time", *PING, 1),
-    "ping-together": Workload("S1F1, both ends on one core", *PING, 1, (0, 0)),
-    "ping-apart": Workload("S1F1, each end on its own core", *PING, 1, (0, -1)),
-    "event": Workload("S6F11 of 10 values, 64 open", event(10), "S6F12\n<B 0x00>\n.", 64),
-    "report": Workload("S6F11 of 100 values, 64 open", event(100), "S6F12\n<B 0x00>\n.", 64),
-    "recipe": Workload("S7F3 of 4 MB, one at a time", RECIPE, "S7F4\n<B 0x00>\n.", 1),
-}
+ACCEPTED = "S6F12\n<B 0x00>\n."
+WORKLOADS = [
+    Workload("S1F1, both ends on one core", *PING, 1, (0, 0)),
+    Workload("S1F1, each end on its own core", *PING, 1, (0, -1)),
+    Workload("S6F11 of 10 values, 64 open", event(10), ACCEPTED, 64),
+    Workload("S6F11 of 100 values, 64 open", event(100), ACCEPTED, 64),
+    Workload("S7F3 of 4 MB", RECIPE, "S7F4\n<B 0x00>\n.", 1),
+]
+RUST = (str(RELEASE / "tercet-bench-hsms"),)
+PYTHON = (sys.executable, str(Path(__file__).with_name("ends.py")))
 
 
 @dataclass(frozen=True)
-class Contender:
-    name: str
+class Ends:
     program: tuple[str, ...]
     style: str
-    cores: str = "2"
-    only: tuple[str, ...] = tuple(WORKLOADS)
+    go_threads: int = 1
 
-    def rate(self, folder: Path, workload: Workload) -> float:
-        environment = os.environ | {"GOMAXPROCS": self.cores}
-        serve = [*workload.prefix(0), *self.program, "serve", self.style, folder / "reply"]
+    def cost(self, workload: Workload) -> Cost:
+        """The time between replies, and the peak memory of the end that asks."""
+        environment = os.environ | {"GOMAXPROCS": str(self.go_threads)}
+        serve = [*workload.prefix(0), *self.program, "serve", self.style, "reply"]
         with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, env=environment) as server:
             try:
                 assert server.stdout
                 port = server.stdout.readline().strip()
-                drive = ["drive", self.style, port, folder / "request", str(workload.window)]
-                command = [*workload.prefix(1), *self.program, *drive, str(SECONDS)]
-                return float(subprocess.check_output(command, env=environment))
+                drive = ["drive", self.style, port, "request", str(workload.window), str(SECONDS)]
+                watched = ["time", "-f", "%M", "-o", "peak", *workload.prefix(1), *self.program]
+                rate = float(subprocess.check_output(watched + drive, env=environment))
             finally:
                 server.kill()
+        return Cost(1 / rate, 1024 * int(Path("peak").read_text()))
 
 
-def contenders(arguments: list[str]) -> tuple[str, list[Contender]]:
-    """The name of the peer to compare with, and everything to time."""
-    if arguments.pop(0) == "python":
-        ends = (sys.executable, str(Path(__file__).with_name("ends.py")))
-        return "secsgem", [
-            Contender(style, ends, style) for style in ("secsgem", "blocking", "asyncio")
-        ]
-    ours, go = (arguments.pop(0),), (os.environ["GO_SECS_LINK"],)
-    return "go-secs", [
-        Contender("bare TCP", ours, "tcp", only=("ping", "ping-together", "ping-apart", "recipe")),
-        Contender("go-secs, 1 thread", go, "go", cores="1"),
-        Contender("go-secs, 2 threads", go, "go"),
-        Contender("tercet, tokio", ours, "tokio"),
-        Contender("tercet, blocking", ours, "blocking"),
-        Contender("tercet, GEM host", ours, "gem", only=("event", "report")),
-    ]
+def medians(workload: Workload, everyone: dict[str, Ends]) -> dict[str, Cost]:
+    """They take turns. The best round would only show where the scheduler once put them."""
+    Path("request").write_text(workload.request)
+    Path("reply").write_text(workload.reply)
+    rounds = [[ends.cost(workload) for ends in everyone.values()] for _ in range(ROUNDS)]
+    return dict(zip(everyone, map(statistics.median_low, zip(*rounds, strict=True)), strict=True))
 
 
-def main(arguments: list[str]) -> None:
-    peer, everyone = contenders(arguments)
-    for key in arguments or WORKLOADS:
-        workload = WORKLOADS[key]
-        rates: dict[Contender, list[float]] = {one: [] for one in everyone if key in one.only}
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            (folder / "request").write_text(workload.request)
-            (folder / "reply").write_text(workload.reply)
-            for _ in range(ROUNDS):
-                for one, taken in rates.items():
-                    taken.append(one.rate(folder, workload))
-        medians = {one.name: statistics.median(taken) for one, taken in rates.items()}
-        best_peer = max(rate for name, rate in medians.items() if name.startswith(peer))
-        print(f"\n{workload.title}")
-        for one, taken in rates.items():
-            rate = medians[one.name]
-            line = f"  {one.name:20}{rate:12,.0f}/s {rate / best_peer:7.2f}x {peer}"
-            if "bare TCP" in medians:
-                line += f"{rate / medians['bare TCP']:6.0%} of bare TCP"
-            print(f"{line}   ({min(taken):,.0f} to {max(taken):,.0f})", flush=True)
+def rows_of(workload: Workload) -> Iterator[Row]:
+    go = (os.environ["GO_SECS_LINK"],)
+    ours = {"Rust, tokio": Ends(RUST, "tokio"), "Rust, blocking": Ends(RUST, "blocking")}
+    ours |= {"Python": Ends(PYTHON, "blocking"), "Python, asyncio": Ends(PYTHON, "asyncio")}
+    others = {"go 1": Ends(go, "go", 1), "go 2": Ends(go, "go", 2)}
+    others["secsgem"] = Ends(PYTHON, "secsgem")
+    if workload.window == 1:
+        others["bare TCP"] = Ends(RUST, "tcp")
+    else:
+        ours["Rust, GEM host"] = Ends(RUST, "gem")
+    costs = medians(workload, ours | others)
+    costs["go-secs"] = min(costs["go 1"], costs["go 2"])
+    for interface in ours:
+        peer = "go-secs" if interface.startswith("Rust") else "secsgem"
+        compared = costs[interface], peer, costs[peer], costs.get("bare TCP")
+        yield Row("HSMS request", interface, workload.title, *compared)
 
 
-if __name__ == "__main__":
-    main(sys.argv[1:])
+def rows() -> Iterator[Row]:
+    for workload in WORKLOADS:
+        yield from rows_of(workload)

@@ -7,9 +7,10 @@ import subprocess
 import sys
 from typing import Any
 
-from messages import PACKING, items, raw
 from secsgem.secs import variables
 from secsgem.secs.variables.dynamic import ANYVALUE
+
+from bench.secs.messages import PACKING, items, raw
 
 COUNT = 1500
 KINDS = [*PACKING, "A"]

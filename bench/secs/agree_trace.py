@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from captures import Connection, dialogue, tshark, write_pcap
+from bench.secs.captures import Connection, dialogue, tshark, write_pcap
 
 FIELDS = ["stype", "system", "stream", "function", "wbit"]
 

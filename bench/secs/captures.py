@@ -1,15 +1,11 @@
-"""Writes captures of a busy tool, and times `tercet secs trace` on them beside tshark."""
+"""Writes captures of a busy tool."""
 
 import random
 import struct
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from messages import event, items, numbers, raw, text
+from bench.secs.messages import event, items, numbers, raw, text
 
 HOST, TOOL = 0, 1
 SEGMENT = 1460
@@ -85,41 +81,3 @@ def write_pcap(path: Path, packets: Iterator[bytes], size: float = float("inf"))
 
 def tshark(path: Path, *options: str) -> list[str]:
     return ["tshark", "-n", "-r", str(path), "-d", "tcp.port==5000,hsms", *options]
-
-
-def measure(command: list[str], size: int) -> tuple[float, str]:
-    start = time.perf_counter()
-    ran = subprocess.run(
-        ["time", "-f", "%M", *command],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        check=True,
-    )
-    seconds = time.perf_counter() - start
-    return seconds, f"{size / seconds / 1e6:.0f} MB/s, {int(ran.stderr.split()[-1]) / 1024:.0f} MiB"
-
-
-def main(tercet: str, megabytes: str = "1000") -> None:
-    """tshark gets the small captures only: it would take minutes on the large one."""
-    print("| capture | output | trace | tshark | ratio |\n|---|---|--:|--:|--:|")
-    forms = [
-        ("SML", [], ["-O", "hsms"]),
-        ("JSON", ["--json"], ["-T", "ek", "-J", "hsms"]),
-        ("one line each", ["--brief"], []),
-    ]
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "busy.pcap")
-        for values, size in [(1, 5), (20, 5), (20, int(megabytes))]:
-            write_pcap(
-                path, Connection(40000).packets(dialogue(random.Random(1), values)), size * 1e6
-            )
-            for form, ours, theirs in forms:
-                fast, shown = measure([tercet, "secs", "trace", str(path), *ours], size * 10**6)
-                slow, peer = measure(tshark(path, *theirs), size * 10**6) if size <= 5 else (0, "")
-                ratio = f"{slow / fast:.0f}x" if slow else ""
-                name = f"{size} MB, {5 * values} values an event"
-                print(f"| {name} | {form} | {shown} | {peer} | {ratio} |", flush=True)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

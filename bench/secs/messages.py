@@ -68,6 +68,13 @@ def variable_name(rng: random.Random, svid: int) -> bytes:
     return items(numbers("U4", svid), text("_".join(words)), text(rng.choice(["", "Pa", "sccm"])))
 
 
+def chain(rng: random.Random, depth: int) -> bytes:
+    return items(small(rng, depth), chain(rng, depth - 1)) if depth else items()
+
+
+STANDARD = ["S1F2", "100 values", "10k values", "100k F4", "4 MB recipe"]
+
+
 def messages() -> dict[str, bytes]:
     rng = random.Random(5)
     return {
@@ -82,4 +89,6 @@ def messages() -> dict[str, bytes]:
         "wafer map": items(
             *(numbers("I2", *rng.choices(range(-999, 999), k=300)) for _ in range(300))
         ),
+        "60-deep chain": chain(rng, 60),
+        "1M values": event(rng, 1000, 1000),
     }

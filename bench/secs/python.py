@@ -1,28 +1,19 @@
-"""Times tercet.secs beside secsgem."""
+"""`tercet.secs` beside secsgem."""
 
-import time
-from collections.abc import Callable
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from items import duration
-from messages import messages
 from secsgem.secs.variables.dynamic import ANYVALUE
 
+from bench import measure
+from bench.measure import Row
+from bench.secs.messages import messages
 from tercet import secs
 
-
-def nanoseconds(work: Callable[[], object]) -> float:
-    """The best of three batches of at least 20 ms, or one call if that takes over 0.2 s."""
-    times = []
-    while len(times) < 3 and sum(times) < 2e8:
-        count, start = 0, time.perf_counter_ns()
-        while time.perf_counter_ns() - start < 2e7:
-            for _ in range(count or 1):
-                work()
-            count += count or 1
-        times.append((time.perf_counter_ns() - start) / count)
-    return min(times)
+# secsgem takes minutes over these: it copies what is left of the message for each item.
+TOO_SLOW = ["1M values"]
 
 
 def their_decode(body: bytes) -> Any:
@@ -38,24 +29,26 @@ def plain(value: Any) -> Any:
     return value[0] if isinstance(value, bytes) and len(value) == 1 else value
 
 
-def row(name: str, body: bytes) -> None:
-    ours, theirs = secs.decode(body), their_decode(body)
+def rows_of(name: str, body: bytes) -> Iterator[Row]:
+    ours, limit = secs.decode(body), measure.one_copy(len(body))
+    calls = {
+        "SECS-II to values": lambda: secs.decode_value(body),
+        "SECS-II encode": ours.encode,
+        "SML print": ours.to_sml,
+    }
+    if name in TOO_SLOW:
+        for feature, call in calls.items():
+            yield Row(feature, "Python", name, measure.call(call), limit=limit)
+        return
+    theirs = their_decode(body)
     if plain(secs.decode_value(body)) != plain(theirs.get()) or theirs.encode() != ours.encode():
-        raise SystemExit(f"error: the two disagree on {name}")
-    cells = []
-    for mine, other in [
-        (lambda: secs.decode_value(body), lambda: their_decode(body).get()),
-        (lambda: secs.decode(body).value, lambda: their_decode(body).get()),
-        (ours.encode, theirs.encode),
-        (ours.to_sml, theirs.__repr__),
-    ]:
-        fast = nanoseconds(mine)
-        cells.append(f"{duration(fast)}, {nanoseconds(other) / fast:.0f}x")
-    print(f"| {name} |", " | ".join(cells), "|", flush=True)
+        sys.exit(f"error: secsgem disagrees on {name}")
+    their_calls = [lambda: their_decode(body).get(), theirs.encode, theirs.__repr__]
+    for (feature, call), their_call in zip(calls.items(), their_calls, strict=True):
+        costs = measure.call(call), "secsgem", measure.call(their_call)
+        yield Row(feature, "Python", name, *costs, limit)
 
 
-if __name__ == "__main__":
-    print("| message | decode_value | decode, then value | encode | to_sml |")
-    print("|---|--:|--:|--:|--:|")
+def rows() -> Iterator[Row]:
     for name, body in messages().items():
-        row(name, body)
+        yield from rows_of(name, body)

@@ -1,41 +1,41 @@
-"""`tercet semq encode` from each format, beside pyarrow plus semq, with the file cached."""
+"""`tercet semq encode` from each format, beside a script with semq and pyarrow or NumPy."""
 
-import argparse
 import json
 import os
 import sys
-import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet
-from command import DIM, TERCET, measure
 
+from bench import measure
+from bench.measure import Row
+
+DIM = 384
 BLOCK_ROWS = 10_000
-ARROW = """
-import pyarrow as pa, pyarrow.{module}
-table = pa.{module}.{read}
-"""
-ARROW_ENCODE = """
+ENCODE = [measure.TERCET, "semq", "encode", "-o", "ours.semq"]
+PEER_ENCODE = """
 import numpy as np, semq
-vectors = table["embedding"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
-ids = table["id"].to_numpy().astype(np.uint64)
-semq.Codec.quant(vectors.shape[1], 4).encode(vectors, ids=ids).save("peer.semq")
+{read}
+semq.Codec.quant(vectors.shape[1], 4).encode(vectors, ids=ids.astype(np.uint64)).save("peer.semq")
 """
+READ_NPY = 'vectors = np.load("vectors.npy"); ids = np.arange(len(vectors))'
+FROM_LISTS = 'table["embedding"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)'
+FROM_COLUMNS = "np.stack([column.to_numpy() for column in table.columns[1:]], axis=1)"
 # Told the types, pyarrow parses straight to float32, which is its fastest way.
 JSON_OPTIONS = """parse_options=pa.json.ParseOptions(explicit_schema=pa.schema(
     {"id": pa.int64(), "embedding": pa.list_(pa.float32())}))"""
-CSV_ENCODE = """
-import numpy as np, semq
-vectors = np.stack([column.to_numpy() for column in table.columns[1:]], axis=1)
-ids = table["id"].to_numpy().astype(np.uint64)
-semq.Codec.quant(vectors.shape[1], 4).encode(vectors, ids=ids).save("peer.semq")
-"""
 CSV_OPTIONS = f"""convert_options=pa.csv.ConvertOptions(
     column_types={{f"d{{index}}": pa.float32() for index in range({DIM})}})"""
+
+
+def with_pyarrow(module: str, call: str, vectors: str = FROM_LISTS) -> str:
+    return f"""import pyarrow as pa, pyarrow.{module}
+table = pa.{module}.{call}
+ids, vectors = table["id"].to_numpy(), {vectors}"""
 
 
 def unit_vectors(rows: int) -> np.ndarray:
@@ -72,69 +72,56 @@ def parquet(**options: object) -> Callable[[str, int], None]:
     return lambda path, rows: pa.parquet.write_table(table(rows), path, **options)
 
 
-# How each file is written, and the peer's module, call and encoding.
-FILES = {
-    "snappy.parquet": (parquet(), "parquet", "read_table({!r})", ARROW_ENCODE),
-    "zstd.parquet": (parquet(compression="zstd"), "parquet", "read_table({!r})", ARROW_ENCODE),
+# How each file is written, and how the peer reads it.
+FILES: dict[str, tuple[Callable[[str, int], None], str]] = {
+    "vectors.npy": (lambda path, rows: np.save(path, unit_vectors(rows)), READ_NPY),
+    "snappy.parquet": (parquet(), with_pyarrow("parquet", 'read_table("snappy.parquet")')),
+    "zstd.parquet": (
+        parquet(compression="zstd"),
+        with_pyarrow("parquet", 'read_table("zstd.parquet")'),
+    ),
     "lz4.feather": (
         lambda path, rows: pa.feather.write_feather(table(rows), path),
-        "feather",
-        "read_table({!r})",
-        ARROW_ENCODE,
+        with_pyarrow("feather", 'read_table("lz4.feather")'),
     ),
-    "vectors.jsonl": (write_jsonl, "json", "read_json({!r}, " + JSON_OPTIONS + ")", ARROW_ENCODE),
-    "vectors.csv": (write_csv, "csv", "read_csv({!r}, " + CSV_OPTIONS + ")", CSV_ENCODE),
+    "vectors.jsonl": (
+        write_jsonl,
+        with_pyarrow("json", f'read_json("vectors.jsonl", {JSON_OPTIONS})'),
+    ),
+    "vectors.csv": (
+        write_csv,
+        with_pyarrow("csv", f'read_csv("vectors.csv", {CSV_OPTIONS})', FROM_COLUMNS),
+    ),
 }
 
 
-def compare(name: str, rows: int) -> None:
-    write, module, call, encode = FILES[name]
-    write(name, rows)
-    os.sync()
-    read = ARROW.format(module=module, read=call.replace("{!r}", repr(name)))
-    ours = [*TERCET, "encode", name, "-o", "ours.semq"]
-    theirs = [sys.executable, "-c", read + encode]
-    seconds, peak = min(measure(ours) for _ in range(2))
-    their_seconds, their_peak = min(measure(theirs) for _ in range(2))
-    reading, _ = measure([sys.executable, "-c", read])
+def compare(name: str, count: int) -> Row:
+    write, read = FILES[name]
+    write(name, count)
+    ours = measure.run([*ENCODE, name])
+    theirs = measure.run([sys.executable, "-c", PEER_ENCODE.format(read=read)])
     if Path("ours.semq").read_bytes() != Path("peer.semq").read_bytes():
-        sys.exit(f"{name}: the states differ")
-    print(
-        f"{name:16}{os.path.getsize(name) / 1e9:5.1f} GB{seconds:8.2f} s{peak:6.0f} MiB"
-        f"{their_seconds:8.2f} s{their_peak:6.0f} MiB{their_seconds / seconds:7.1f}x"
-        f"{reading:8.2f} s",
-        flush=True,
-    )
+        sys.exit(f"error: the states of {name} differ")
+    limit = measure.reading(name)
     os.remove(name)
+    peer = "semq, NumPy" if read == READ_NPY else "semq, pyarrow"
+    return Row("semq encode", "command", f"{count:,} x {DIM}, {name}", ours, peer, theirs, limit)
 
 
-def spill(rows: int) -> None:
+def spill(count: int) -> Row:
     """Random 32-digit ids. The vectors are short so that the file is small: memory is the point."""
     random = np.random.default_rng(2)
     with open("ids.txt", "w") as ids:
-        for first in range(0, rows, BLOCK_ROWS):
-            ids.write(random.bytes(16 * min(BLOCK_ROWS, rows - first)).hex("\n", 16) + "\n")
-    np.save("short.npy", np.broadcast_to(np.float32(0.25), (rows, 16)))
-    seconds, peak = measure([*TERCET, "encode", "short.npy", "--ids", "ids.txt", "-o", "ours.semq"])
-    print(f"{rows:,} unsorted text ids: {seconds:.1f} s, {peak:.0f} MiB")
+        for first in range(0, count, BLOCK_ROWS):
+            ids.write(random.bytes(16 * min(BLOCK_ROWS, count - first)).hex("\n", 16) + "\n")
+    np.save("short.npy", np.broadcast_to(np.float32(0.25), (count, 16)))
+    ours = measure.run([*ENCODE, "short.npy", "--ids", "ids.txt"])
+    shape = f"{count:,} x 16, unsorted text ids"
+    return Row("semq encode", "command", shape, ours, limit=measure.reading("short.npy", "ids.txt"))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join(FILES)} and spill")
-    parser.add_argument("--rows", type=int, default=1_000_000, help="spill has 20 times as many")
-    options = parser.parse_args()
-    print(
-        f"{options.rows:,} x {DIM}{'tercet':>26}{'pyarrow + semq':>20}{'ratio':>8}  pyarrow alone"
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        for name in options.names or [*FILES, "spill"]:
-            if name == "spill":
-                spill(20 * options.rows)
-            else:
-                compare(name, options.rows)
-
-
-if __name__ == "__main__":
-    main()
+def rows() -> Iterator[Row]:
+    for count in (1000, 200_000):
+        yield from (compare(name, count) for name in FILES)
+    yield compare("vectors.npy", 2_000_000)
+    yield spill(20_000_000)

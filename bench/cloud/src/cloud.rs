@@ -1,10 +1,11 @@
 //! A cloud in memory, and the trips that each codec takes it on.
 
-use std::{io::Cursor, path::Path, time::Instant};
+use std::io::Cursor;
 
 use anyhow::{Context, Result, ensure};
 use laz::{LazItemRecordBuilder, LazVlr, ParLasZipCompressor, ParLasZipDecompressor};
 use pco::{ChunkConfig, standalone};
+use tercet_bench_timing::{Cost, cost};
 use tercet_cloud::{
     Batch, Decode, Points, ReadOptions, Reader, Records, Schema, Values, WriteOptions, Writer,
     with_values,
@@ -17,37 +18,28 @@ const POINT_FORMAT: usize = 104;
 const RECORD_SIZES: [usize; 11] = [20, 28, 26, 34, 57, 63, 30, 36, 38, 59, 67];
 
 pub struct Cloud {
-    pub name: String,
-    pub schema: Schema,
+    name: String,
+    schema: Schema,
     pub records: Vec<u8>,
-    /// The length of the file that it came from.
-    pub file_bytes: usize,
 }
 
-/// The size of an encoding, and the best seconds to make it and to undo it.
-#[derive(Clone, Copy)]
+/// The size of an encoding, and the costs of making it and of undoing it.
+#[derive(serde::Serialize)]
 pub struct Trip {
-    pub bytes: usize,
-    pub encode: f64,
-    pub decode: f64,
+    bytes: usize,
+    encode: Cost,
+    decode: Cost,
 }
 
-/// The least time of at least three runs and a tenth of a second, and the last result.
-fn time<T>(mut run: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
-    let (began, mut least, mut runs) = (Instant::now(), f64::MAX, 0);
-    loop {
-        let start = Instant::now();
-        let result = run()?;
-        least = least.min(start.elapsed().as_secs_f64());
-        runs += 1;
-        if runs >= 3 && began.elapsed().as_secs_f64() > 0.1 {
-            return Ok((least, result));
-        }
-    }
+/// The cost of `run`, and its last result.
+fn time<T>(mut run: impl FnMut() -> Result<T>) -> Result<(Cost, T)> {
+    let mut last = None;
+    let cost = cost(|| last = Some(run()));
+    Ok((cost, last.context("it never ran")??))
 }
 
 impl Cloud {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &str) -> Result<Self> {
         let mut source = Input::path(path).open(&ReadOptions::default())?;
         let (schema, mut records, mut scratch) = (source.schema().clone(), Vec::new(), Vec::new());
         while let Some(item) = source.next(usize::MAX)? {
@@ -55,39 +47,18 @@ impl Cloud {
                 records.extend_from_slice(batch.to_records(&mut scratch));
             }
         }
-        let name = path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
         Ok(Self {
-            name,
+            name: path.into(),
             schema,
             records,
-            file_bytes: path.metadata()?.len() as usize,
         })
     }
 
-    pub fn count(&self) -> usize {
-        self.records.len() / self.schema.point_size()
-    }
-
-    /// The cloud with other points.
-    pub fn with<'a>(&self, records: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let records = records.into_iter().flatten().copied().collect();
-        Self {
-            name: self.name.clone(),
-            schema: self.schema.clone(),
-            records,
-            file_bytes: 0,
-        }
-    }
-
-    pub fn rows(&self) -> Vec<&[u8]> {
+    fn rows(&self) -> Vec<&[u8]> {
         self.records.chunks(self.schema.point_size()).collect()
     }
 
-    pub fn columns(&self) -> Points {
+    fn columns(&self) -> Points {
         Batch::Records(&self.records)
             .to_columns(&mut Points::new(&self.schema))
             .clone()

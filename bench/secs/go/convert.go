@@ -55,11 +55,11 @@ func convert(mode string) {
 		return
 	}
 	for _, line := range strings.Fields(input) {
-		item := rebuild(must(secs2.Decode(must(hex.DecodeString(line)))))
+		item := must(secs2.DecodeOwned(must(hex.DecodeString(line))))
 		if mode == "print" {
 			fmt.Fprintln(out, item.ToSML())
 		} else {
-			fmt.Fprintf(out, "%x\n", item.ToBytes())
+			fmt.Fprintf(out, "%x\n", rebuild(item).ToBytes())
 		}
 	}
 }

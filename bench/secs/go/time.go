@@ -50,7 +50,7 @@ func sum(item secs2.Item) (total uint64) {
 	return total
 }
 
-// measure prints the median of seven batches of about 15 ms, and the result.
+// measure prints the seconds of one call in the best of five batches, and the result.
 func measure(work func() uint64) {
 	batch := func(count int) time.Duration {
 		start := time.Now()
@@ -60,15 +60,14 @@ func measure(work func() uint64) {
 		return time.Since(start)
 	}
 	count := 1
-	for batch(count) < 10*time.Millisecond {
+	for batch(count) < 5*time.Millisecond {
 		count *= 2
 	}
-	times := make([]time.Duration, 7)
+	times := make([]time.Duration, 5)
 	for index := range times {
 		times[index] = batch(count)
 	}
-	slices.Sort(times)
-	fmt.Println(float64(times[3].Nanoseconds())/float64(count), work())
+	fmt.Println(slices.Min(times).Seconds()/float64(count), work())
 }
 
 func timeOperation(operation, path string) {

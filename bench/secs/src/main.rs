@@ -1,10 +1,11 @@
-//! `tercet-bench-secs OPERATION FILE` prints the nanoseconds that one operation takes on the item
-//! in FILE, and a checksum of its result. `go/time.go` does the same with go-secs.
+//! `tercet-bench-secs FILE` prints, as JSON, the cost of each operation on the item in FILE and a
+//! checksum of its result, and writes FILE.sml. `go/time.go` does the same work with go-secs.
 
 use std::error::Error;
 use std::hint::black_box;
-use std::time::{Duration, Instant};
 
+use serde_json::json;
+use tercet_bench_timing::{Cost, cost, one_copy};
 use tercet_secs::{Array, Item, ItemRef, Leaf, Message, Number, Value, Visitor};
 
 /// A wrapping sum of the bits of every number and the length of every string.
@@ -43,24 +44,8 @@ fn descend(item: ItemRef<'_>, sum: &mut Sum) {
     }
 }
 
-/// The median of seven batches of about 15 ms.
-fn time(mut work: impl FnMut() -> u64) {
-    let mut batch = |count: u32| {
-        let start = Instant::now();
-        (0..count).for_each(|_| _ = black_box(work()));
-        start.elapsed()
-    };
-    let mut count = 1;
-    while batch(count) < Duration::from_millis(10) {
-        count *= 2;
-    }
-    let mut times = [(); 7].map(|()| batch(count));
-    times.sort();
-    println!(
-        "{} {}",
-        times[3].as_nanos() as f64 / f64::from(count),
-        work()
-    );
+fn time(mut work: impl FnMut() -> u64) -> (Cost, u64) {
+    (cost(&mut work), work())
 }
 
 fn summed(walk: impl FnOnce(&mut Sum)) -> u64 {
@@ -70,36 +55,34 @@ fn summed(walk: impl FnOnce(&mut Sum)) -> u64 {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let [_, operation, path] = &std::env::args().collect::<Vec<_>>()[..] else {
-        return Err("usage: tercet-bench-secs OPERATION FILE".into());
-    };
-    let bytes = std::fs::read(path)?;
+    let path = std::env::args()
+        .nth(1)
+        .ok_or("usage: tercet-bench-secs FILE")?;
+    let bytes = std::fs::read(&path)?;
     let wire = || black_box(&bytes[..]);
     let item = Item::decode(wire())?;
     let sml = Message::request(6, 11, item.clone()).to_sml();
-    let json = item.to_json();
-    let length = |item: &Item| black_box(item).encoded_len().unwrap() as u64;
-    match operation.as_str() {
-        "view" => time(|| summed(|sum| tercet_secs::visit(wire(), sum).unwrap())),
-        "cursor" => time(|| {
+    std::fs::write(format!("{path}.sml"), &sml)?;
+    let costs = json!({
+        "view": time(|| summed(|sum| tercet_secs::visit(wire(), sum).unwrap())),
+        "cursor": time(|| {
             let root = ItemRef::decode(wire()).unwrap();
             summed(|sum| match root.as_leaf() {
                 Some(leaf) => sum.leaf(leaf),
                 None => descend(root, sum),
             })
         }),
-        "owned" => time(|| summed(|sum| black_box(&Item::decode(wire()).unwrap()).visit(sum))),
-        "encode" => time(|| black_box(&*black_box(&item).encode().unwrap()).len() as u64),
-        "parse" => time(|| {
+        "owned": time(|| summed(|sum| black_box(&Item::decode(wire()).unwrap()).visit(sum))),
+        "encode": time(|| black_box(&*black_box(&item).encode().unwrap()).len() as u64),
+        "parse": time(|| {
             let parsed = black_box(&sml).parse::<Message>();
-            length(parsed.as_ref().unwrap().body.as_ref().unwrap())
+            let body = parsed.as_ref().unwrap().body.as_ref().unwrap();
+            black_box(body).encoded_len().unwrap() as u64
         }),
-        "print" => time(|| black_box(black_box(&item).to_sml()).len() as u64),
-        "from_json" => time(|| length(&Item::from_json(black_box(&json)).unwrap())),
-        "to_json" => time(|| black_box(black_box(&item).to_json()).len() as u64),
-        "copy" => time(|| black_box(wire().to_vec()).len() as u64),
-        "sml" => println!("{sml}"),
-        _ => return Err(format!("no operation {operation}").into()),
-    }
+        "print": time(|| black_box(black_box(&item).to_sml()).len() as u64),
+        "copy of the bytes": one_copy(&bytes),
+        "copy of the text": one_copy(sml.as_bytes()),
+    });
+    println!("{costs}");
     Ok(())
 }
