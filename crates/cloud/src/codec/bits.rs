@@ -1,5 +1,7 @@
 //! Bit fields and variable-length numbers, lowest bit first.
 
+use fearless_simd::{prelude::*, u32x16};
+
 use crate::{Error, Result};
 
 /// How many bits one load of eight bytes is sure to give.
@@ -259,6 +261,11 @@ impl<'a> BitReader<'a> {
         })
     }
 
+    #[inline(always)]
+    pub(super) fn advance(&mut self, bits: u32) {
+        self.position += u64::from(bits);
+    }
+
     /// Moves past what was read from `window`.
     #[inline(always)]
     pub(super) fn skip(&mut self, window: Window) {
@@ -287,6 +294,18 @@ pub(super) struct Window<'a> {
 }
 
 impl Window<'_> {
+    /// The next 512 bits, of a window from which nothing was read.
+    #[inline(always)]
+    pub(super) fn register<S: Simd>(&self, simd: S) -> u32x16<S> {
+        let words = |start: usize| {
+            u32x16::load_array(
+                simd,
+                bytemuck::pod_read_unaligned(&self.bytes[start..][..64]),
+            )
+        };
+        words(0) >> self.position | words(1) << (8 - self.position)
+    }
+
     #[inline(always)]
     pub(super) fn bits(&mut self, count: u32) -> u64 {
         let word: u64 =

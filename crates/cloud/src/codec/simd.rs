@@ -1,6 +1,8 @@
 //! The few vector operations that `fearless_simd` lacks.
 
-use fearless_simd::{Level, f32x16, i32x16, mask32x8, mask32x16, prelude::*, u32x4, u32x8, u32x16};
+use fearless_simd::{
+    Level, f32x16, i32x16, mask32x8, mask32x16, prelude::*, u8x64, u32x4, u32x8, u32x16,
+};
 
 /// Runs plain loops compiled for the instruction set of `level`, so that they vectorise.
 macro_rules! vectorised {
@@ -81,8 +83,34 @@ pub(super) fn gather_four<S: Simd>(table: &[u32], index: u32x16<S>) -> u32x16<S>
 
 /// Whether sixteen lanes are one register. If not, they are best packed half by half.
 #[inline(always)]
-fn is_one_register<S: Simd>() -> bool {
+pub(super) fn is_one_register<S: Simd>() -> bool {
     size_of::<S::u32s>() >= size_of::<u32x16<S>>()
+}
+
+/// Each lane plus all the lanes before it.
+#[inline(always)]
+pub(super) fn running_sums<S: Simd>(mut lanes: u32x16<S>) -> u32x16<S> {
+    lanes += lanes.shift_elements_right::<1>(0);
+    lanes += lanes.shift_elements_right::<2>(0);
+    lanes += lanes.shift_elements_right::<4>(0);
+    lanes + lanes.shift_elements_right::<8>(0)
+}
+
+/// Sixteen fields of up to 32 bits, which lie within the 512 of `words`, lowest bit first.
+#[inline(always)]
+pub(super) fn bit_fields<S: Simd>(
+    words: u32x16<S>,
+    starts: u32x16<S>,
+    widths: u32x16<S>,
+) -> u32x16<S> {
+    let word = |index: u32x16<S>| {
+        words.swizzle_dyn(((index & 15) * 0x0404_0404 + 0x0302_0100).bitcast::<u8x64<S>>())
+    };
+    let (index, shift) = (starts >> 5, starts & 31);
+    // No single shift may reach 32.
+    let bits = word(index) >> shift | (word(index + 1) << 1) << (shift ^ 31);
+    let half = widths >> 1;
+    bits & !((u32x16::splat(words.simd, u32::MAX) << half) << (widths - half))
 }
 
 /// Deals the first of `words` to the lanes in `mask`, and counts them. The other lanes are 0.
