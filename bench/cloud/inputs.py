@@ -42,7 +42,7 @@ def small_las() -> list[Input]:
 
 def read_las(path: Path) -> laspy.LasData:
     # Through Tercet, since laspy cannot write a COPC file's records again.
-    return cloud.to_laspy(cloud.read(path))
+    return cloud.to_laspy(path)
 
 
 def shuffled(source: Input) -> Input:

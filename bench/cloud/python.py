@@ -31,7 +31,7 @@ def rows_of(source: Input) -> Iterator[Row]:
     decoding = min(measure.call(lambda b=b: laspy.read(laz, laz_backend=b)) for b in BACKENDS)
     for feature, call, theirs in [
         (".sec encode a LasData", lambda: cloud.encode(cloud.from_laspy(las)), encoding),
-        (".sec decode to a LasData", lambda: cloud.to_laspy(cloud.decode(sec)), decoding),
+        (".sec decode to a LasData", lambda: cloud.to_laspy(sec), decoding),
         (".sec decode to arrays", lambda: cloud.decode(sec), decoding),
     ]:
         costs = measure.call(call), "laspy", theirs, limit
