@@ -39,6 +39,7 @@ ACCEPTED = "S6F12\n<B 0x00>\n."
 WORKLOADS = [
     Workload("S1F1, both ends on one core", *PING, 1, (0, 0)),
     Workload("S1F1, each end on its own core", *PING, 1, (0, -1)),
+    Workload("S1F1, placed by the scheduler", *PING, 1),
     Workload("S6F11 of 10 values, 64 open", event(10), ACCEPTED, 64),
     Workload("S6F11 of 100 values, 64 open", event(100), ACCEPTED, 64),
     Workload("S7F3 of 4 MB", RECIPE, "S7F4\n<B 0x00>\n.", 1),
