@@ -12,6 +12,7 @@ mod pcd;
 mod ply;
 mod preview;
 mod public;
+mod released;
 mod remote;
 mod support;
 mod text;
