@@ -371,7 +371,7 @@ def test_a_damaged_file_is_read_or_refused(format, tmp_path, capfd):
     SMALL[format](path := tmp_path / f"t.{format}", data)
     good, chance, refused = path.read_bytes(), random.Random(1), 0
     assert len(semq.encode(path)) == 4
-    for _ in range(int(os.environ.get("TERCET_MUTATIONS", 300))):
+    for _ in range(300):
         bad = bytearray(good)
         for _ in range(chance.randint(1, 3)):
             bad[chance.randrange(len(bad))] = chance.choice(

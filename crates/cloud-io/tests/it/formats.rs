@@ -102,9 +102,8 @@ pub fn mutate(file: &[u8], format: &str) {
         "\"",
         "nan",
     ];
-    let rounds = std::env::var("TERCET_FUZZ_ROUNDS").map_or(400, |rounds| rounds.parse().unwrap());
     let (mut random, mut refused) = (fastrand::Rng::with_seed(1), 0);
-    for _ in 0..rounds {
+    for _ in 0..400 {
         let mut bytes = file.to_vec();
         for _ in 0..random.usize(1..4) {
             let at = random.usize(..bytes.len());
@@ -131,5 +130,5 @@ pub fn mutate(file: &[u8], format: &str) {
             Err(_) => refused += 1,
         }
     }
-    assert!(refused > rounds / 20, "the damage should reach the parser");
+    assert!(refused > 400 / 20, "the damage should reach the parser");
 }

@@ -46,10 +46,8 @@ fn points_that_the_header_does_not_count_are_kept_and_mentioned() {
     assert_eq!(folder.chain(&["a.sec", "b.las"]), file);
 }
 
-/// `TERCET_FUZZ_ROUNDS` makes this a long run.
 #[test]
 fn mutated_files_are_refused_or_come_back() {
-    let rounds = std::env::var("TERCET_FUZZ_ROUNDS").map_or(150, |rounds| rounds.parse().unwrap());
     let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(2));
     let convert = |input: Input, format: &str, job: Job| {
         let mut bytes = Vec::new();
@@ -63,7 +61,7 @@ fn mutated_files_are_refused_or_come_back() {
     for (minor, format) in [(3, 5), (4, 10)] {
         folder.write("a.las", sample(minor, format).bytes());
         for file in [folder.read("a.las"), folder.chain(&["a.las", "a.laz"])] {
-            for _ in 0..rounds {
+            for _ in 0..150 {
                 let mut mutated = file.clone();
                 for _ in 0..random.usize(1..4) {
                     let place = [

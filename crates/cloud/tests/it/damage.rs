@@ -249,10 +249,8 @@ fn unknown_versions_and_flags_are_refused_by_name() {
     }
 }
 
-/// `TERCET_FUZZ_ROUNDS` makes this a long run.
 #[test]
 fn lies_under_valid_checksums_never_panic_nor_pass_verification_with_a_wrong_index() {
-    let rounds = std::env::var("TERCET_FUZZ_ROUNDS").map_or(1500, |rounds| rounds.parse().unwrap());
     let mut random = fastrand::Rng::with_seed(7);
     let rounded = WriteOptions {
         precision: Some(0.01),
@@ -265,7 +263,7 @@ fn lies_under_valid_checksums_never_panic_nor_pass_verification_with_a_wrong_ind
         (Coordinates::F64, TINY),
     ] {
         let (_, _, file) = sample(coordinates, options);
-        for _ in 0..rounds {
+        for _ in 0..1500 {
             let mut lying = file.clone();
             for _ in 0..random.usize(1..4) {
                 let place = random.usize(..file.len());

@@ -287,7 +287,6 @@ fn a_short_request_cannot_ask_for_a_huge_reply() {
     );
 }
 
-/// Set `TERCET_FUZZ` to a larger count for a longer run.
 #[test]
 fn any_body_gets_an_answer() {
     fn body(random: &mut fastrand::Rng, depth: u32) -> Item {
@@ -303,14 +302,13 @@ fn any_body_gets_an_answer() {
                 .collect(),
         }
     }
-    let rounds = std::env::var("TERCET_FUZZ").map_or(20, |count| count.parse().unwrap());
     let (host, tool) = pair(Model::default());
     let mut random = fastrand::Rng::with_seed(3);
     let kinds = Catalog::standard()
         .iter()
         .filter(|&(s, f, _)| f % 2 == 1 && s != 9 && (s, f) != (1, 15));
     let kinds: Vec<_> = kinds.collect();
-    for _ in 0..rounds {
+    for _ in 0..20 {
         let requests = kinds
             .iter()
             .map(|&(s, f, _)| Message::request(s, f, body(&mut random, 4)));

@@ -378,10 +378,8 @@ fn settings_out_of_range_are_refused() {
     }
 }
 
-/// Set `TERCET_FUZZ` to a larger count for a longer run.
 #[test]
 fn damaged_streams_end_each_request_once_however_they_are_cut() {
-    let rounds = std::env::var("TERCET_FUZZ").map_or(3000, |count| count.parse().unwrap());
     let mut random = fastrand::Rng::with_seed(1);
     let clean = [
         data(
@@ -396,7 +394,7 @@ fn damaged_streams_end_each_request_once_however_they_are_cut() {
     ]
     .concat();
     let mut streams: Vec<_> = cut_and_flipped(&clean).collect();
-    for _ in 0..rounds {
+    for _ in 0..3000 {
         let mut stream = clean.clone();
         for _ in 0..random.usize(1..4) {
             let at = random.usize(..stream.len());

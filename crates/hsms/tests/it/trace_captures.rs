@@ -376,12 +376,10 @@ fn files_cut_and_flipped_at_every_place() {
     }
 }
 
-/// `TERCET_FUZZ=100` runs longer.
 #[test]
 fn damage_never_panics() {
     let (files, mut rng) = (sound_files(), Rng::with_seed(2));
-    for round in 0..8000 * std::env::var("TERCET_FUZZ").map_or(1, |factor| factor.parse().unwrap())
-    {
+    for round in 0..8000 {
         let mut file: Vec<u8> = files[round % 4].clone();
         for _ in 0..rng.usize(1..6) {
             let (at, from) = (rng.usize(..file.len()), rng.usize(..file.len() - 8));

@@ -1,10 +1,10 @@
-//! Damaged input gives an error or a sound item, never a panic. `TERCET_FUZZ=100` runs longer.
+//! Damaged input gives an error or a sound item, never a panic.
 
 use fastrand::Rng;
 use tercet_secs::sml::{Options, Reader};
 use tercet_secs::{Item, ItemRef};
 
-use crate::support::{cases, random_item, vectors};
+use crate::support::{random_item, vectors};
 
 /// Changes `input` in a few places, with bytes from `donor` or any.
 pub fn mutate(input: &mut Vec<u8>, donor: &[u8], rng: &mut Rng) {
@@ -44,7 +44,7 @@ fn check_bytes(wire: &[u8]) {
 
 #[test]
 fn bytes_cut_and_flipped_at_every_place() {
-    for seed in 0..cases(40) {
+    for seed in 0..40 {
         let wire = random_item(&mut Rng::with_seed(seed), 2).encode().unwrap();
         assert!((0..wire.len()).all(|at| Item::decode(&wire[..at]).is_err()));
         cut_and_flip(&wire, check_bytes);
@@ -86,7 +86,7 @@ fn sml_cut_and_flipped_at_every_place() {
 #[test]
 fn mutated_sml() {
     let (seeds, mut rng) = (sml_seeds(), Rng::with_seed(1));
-    for _ in 0..cases(100_000) {
+    for _ in 0..100_000 {
         let [text, donor] = [0; 2].map(|_| seeds[rng.usize(..seeds.len())].as_bytes());
         let mut text = text.to_vec();
         mutate(&mut text, donor, &mut rng);

@@ -2,7 +2,7 @@ use fastrand::Rng;
 use tercet_secs::hex::parse;
 
 use crate::damage::{cut_and_flip, mutate};
-use crate::support::{cases, vectors};
+use crate::support::vectors;
 
 #[test]
 fn every_way_of_pasting_gives_its_bytes_or_its_error() {
@@ -24,7 +24,7 @@ fn every_way_of_pasting_gives_its_bytes_or_its_error() {
 #[test]
 fn mutated_hex() {
     let (seeds, mut rng) = (vectors("hex.jsonl"), Rng::with_seed(2));
-    for _ in 0..cases(50_000) {
+    for _ in 0..50_000 {
         let [text, donor] =
             [0; 2].map(|_| seeds[rng.usize(..seeds.len())]["text"].as_str().unwrap());
         let mut text = text.as_bytes().to_vec();

@@ -3,7 +3,7 @@ use tercet_secs::{Content, Item, MAX_DEPTH, Message, json, list};
 
 use crate::damage::{cut_and_flip, mutate};
 use crate::round_trips::for_any_item;
-use crate::support::{cases, item, random_item};
+use crate::support::{item, random_item};
 
 #[test]
 fn any_item_survives_a_reader_that_keeps_only_doubles() {
@@ -87,7 +87,7 @@ fn nesting_has_the_same_limit_as_bytes() {
 #[test]
 fn mutated_json() {
     let mut rng = Rng::with_seed(3);
-    for _ in 0..cases(5000) {
+    for _ in 0..5000 {
         let [text, donor] = [0; 2].map(|_| Message::new(1, 2, random_item(&mut rng, 1)).to_json());
         let mut text = text.into_bytes();
         mutate(&mut text, donor.as_bytes(), &mut rng);

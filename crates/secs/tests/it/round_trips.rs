@@ -4,10 +4,10 @@ use fastrand::Rng;
 use tercet_secs::sml::{Comment, Counts, Options, Reader, Style};
 use tercet_secs::{Encoding, Item, ItemRef, Message};
 
-use crate::support::{cases, random_item};
+use crate::support::random_item;
 
 pub fn for_any_item(check: impl Fn(Item, &mut Rng)) {
-    for seed in 0..cases(3000) {
+    for seed in 0..3000 {
         let mut rng = Rng::with_seed(seed);
         check(random_item(&mut rng, seed as usize % 4), &mut rng);
     }

@@ -34,11 +34,6 @@ pub fn item(spaced_hex: &str) -> Item {
     Item::decode(&bytes(spaced_hex)).unwrap()
 }
 
-/// How many random cases a test runs: `usual`, times `TERCET_FUZZ` if that is set.
-pub fn cases(usual: u64) -> u64 {
-    usual * std::env::var("TERCET_FUZZ").map_or(1, |factor| factor.parse().unwrap())
-}
-
 /// Any item, leaning toward the bytes that text forms find hard.
 pub fn random_item(rng: &mut Rng, depth: usize) -> Item {
     const KNOWN: [u8; 15] = [8, 9, 16, 17, 18, 24, 25, 26, 28, 32, 36, 40, 41, 42, 44];

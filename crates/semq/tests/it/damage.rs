@@ -1,4 +1,4 @@
-//! Damaged files and floors are refused, or read back exactly. `TERCET_MUTATIONS` sets how many.
+//! Damaged files and floors are refused, or read back exactly.
 
 use sha2::{Digest as _, Sha256};
 use tercet_semq::*;
@@ -13,9 +13,7 @@ fn states() -> [Encoding; 2] {
     both_kinds(&[4, 1, 300, 2]).map(|ids| codec.encode(&vectors, &ids, &manifest).unwrap())
 }
 
-fn mutations() -> usize {
-    std::env::var("TERCET_MUTATIONS").map_or(20_000, |count| count.parse().unwrap())
-}
+const MUTATIONS: usize = 20_000;
 
 fn mutate(random: &mut fastrand::Rng, bytes: &mut Vec<u8>, alphabet: &[u8]) {
     for _ in 0..random.usize(1..4) {
@@ -87,7 +85,7 @@ fn damage_behind_repaired_digests_is_refused_or_is_another_valid_state() {
     let manifest_bytes = 4 + (8 + 7 + 2) + (8 + 4);
     let files = states().map(|state| state.to_bytes());
     let mut accepted = 0;
-    for file in files.iter().cycle().take(mutations()) {
+    for file in files.iter().cycle().take(MUTATIONS) {
         let mut file = file[..file.len() - 64].to_vec();
         mutate(&mut random, &mut file, &[0, 1, 2, 0x7f, 0x80, 0xc3, 0xff]);
         let (body, manifest) = file.split_at(file.len() - manifest_bytes);
@@ -98,7 +96,7 @@ fn damage_behind_repaired_digests_is_refused_or_is_another_valid_state() {
         file.extend(content.into_iter().chain(state));
         accepted += usize::from(is_accepted(&file));
     }
-    assert!(accepted > 0 && accepted < mutations() / 2);
+    assert!(accepted > 0 && accepted < MUTATIONS / 2);
 }
 
 #[test]
@@ -110,7 +108,7 @@ fn a_damaged_floor_is_refused_or_survives_a_round_trip() {
         .to_json();
     let json = json.replacen('{', r#"{"x":[{"\ud83d\ude00]":1e9},"\\"],"#, 1);
     let mut accepted = 0;
-    for _ in 0..mutations() {
+    for _ in 0..MUTATIONS {
         let mut damaged = json.clone().into_bytes();
         mutate(&mut random, &mut damaged, br#"{}[]",:\ud809-e. "#);
         if let Ok(floor) = Floor::from_json(&damaged) {
@@ -118,5 +116,5 @@ fn a_damaged_floor_is_refused_or_survives_a_round_trip() {
             accepted += 1;
         }
     }
-    assert!(accepted > 0 && accepted < mutations() / 2);
+    assert!(accepted > 0 && accepted < MUTATIONS / 2);
 }

@@ -14,11 +14,6 @@ fn levels() -> Vec<Level> {
     Vec::from_iter(crate::level::available().iter().map(|&(_, level)| level))
 }
 
-/// How many rounds a seeded test runs. `TERCET_FUZZ_ROUNDS` makes it a long run.
-fn rounds(usual: u32) -> u32 {
-    std::env::var("TERCET_FUZZ_ROUNDS").map_or(usual, |rounds| rounds.parse().unwrap())
-}
-
 fn examples(count: usize) -> Vec<Cloud> {
     vec![
         clouds::airborne(count),
@@ -177,7 +172,7 @@ fn erratic_columns_come_back() {
     let mut rng = Rng::with_seed(12);
     let (mut encoder, mut decoder) = Default::default();
     let lowest = *levels().last().unwrap();
-    for _ in 0..rounds(400) {
+    for _ in 0..400 {
         let count = 1 + (rng.u32(..6000) >> rng.u32(..7)) as usize;
         let cloud = clouds::erratic(&mut rng, count);
         let (mut positions, spread) = (Positions::default(), 1 << rng.u32(..10));
@@ -219,7 +214,7 @@ fn any_choice_of_columns_decodes() {
 #[test]
 fn the_reference_decodes_erratic_columns() {
     let (mut rng, mut encoder) = (Rng::with_seed(15), ChunkEncoder::default());
-    for _ in 0..rounds(60) {
+    for _ in 0..60 {
         let count = 1 + (rng.u32(..9000) >> rng.u32(..7)) as usize;
         let cloud = clouds::erratic(&mut rng, count);
         let Encoded { coding, payload } = encode(
@@ -347,7 +342,7 @@ fn lying_payloads_give_an_error_or_whole_columns() {
         let start =
             |stream: &tracks::Stream| stream.bytes.as_ptr().addr() - good.payload.as_ptr().addr();
         let starts: Vec<_> = streams.iter().map(start).chain([0]).collect();
-        for _ in 0..rounds(400) {
+        for _ in 0..400 {
             let mut bad = good.clone();
             // Most of what steers the decoder lies at the start of a stream.
             let near = starts[rng.usize(..starts.len())]
