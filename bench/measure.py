@@ -17,7 +17,7 @@ import numpy as np
 ROOT = Path(__file__).parents[1]
 RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve() / "release"
 TERCET = RELEASE / "tercet"
-SAMPLES, SAMPLE_SECONDS, BUDGET_SECONDS = 5, 0.005, 2.5
+SAMPLES, SAMPLE_SECONDS, BUDGET_SECONDS = 5, 0.005, 1.0
 
 Command = Sequence[str | Path]
 
@@ -56,7 +56,8 @@ class Row:
 
 
 def has_time(samples: list[float]) -> bool:
-    return len(samples) < SAMPLES and sum(samples) < BUDGET_SECONDS
+    """The first sample is not counted: a virtual machine can take seconds to back fresh memory."""
+    return len(samples) < SAMPLES and sum(samples[1:]) < BUDGET_SECONDS
 
 
 def peak_bytes() -> int:
@@ -65,7 +66,7 @@ def peak_bytes() -> int:
 
 
 def call(work: Callable[[], object]) -> Cost:
-    """The best of five samples, or of those begun within 2.5 s. A quick call is repeated."""
+    """The best of two to five samples. A quick call is repeated to fill a sample."""
     # Otherwise the call would reuse freed memory unseen.
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")

@@ -108,12 +108,12 @@ def rows_of(case: Case) -> Iterator[Row]:
         for module in (semq, tercet.semq)
     }
     write_inputs(codecs[semq], vectors, ids)
-    rust = measure.rust("semq")
     peer, python = (calls(module, codec, vectors, ids) for module, codec in codecs.items())
     if peer["as_dict"]() != python["as_dict"]():
         sys.exit(f"error: the diffs of {case} differ")
-    for operation in peer:
-        theirs, ours = measure.call(peer[operation]), measure.call(python[operation])
+    costs = {name: (measure.call(peer[name]), measure.call(python[name])) for name in peer}
+    rust = measure.rust("semq")
+    for operation, (theirs, ours) in costs.items():
         steps: list[Cost] = [rust["limits"][step] for step in LIMITS.get(operation, ())]
         limit = max(steps, default=None)
         row = Row(f"semq {operation}", "Python", str(case), ours, "semq", theirs, limit)

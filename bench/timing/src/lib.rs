@@ -6,7 +6,7 @@ use std::time::Instant;
 
 const SAMPLES: usize = 5;
 const SAMPLE_SECONDS: f64 = 0.005;
-const BUDGET_SECONDS: f64 = 2.5;
+const BUDGET_SECONDS: f64 = 1.0;
 
 /// What one call costs.
 #[derive(Clone, Copy, Debug, serde::Serialize)]
@@ -17,7 +17,7 @@ pub struct Cost {
     pub peak_bytes: u64,
 }
 
-/// Takes five samples, or as many as begin within 2.5 s. A quick call is repeated to fill a sample.
+/// Takes two to five samples. A quick call is repeated to fill a sample.
 pub fn cost<T>(mut call: impl FnMut() -> T) -> Cost {
     let mut batch = |calls: u32| {
         let start = Instant::now();
@@ -32,7 +32,8 @@ pub fn cost<T>(mut call: impl FnMut() -> T) -> Cost {
         first = batch(calls);
     }
     let mut samples = vec![first];
-    while samples.len() < SAMPLES && samples.iter().sum::<f64>() < BUDGET_SECONDS {
+    // The first sample does not count against the budget, since it may have waited for memory.
+    while samples.len() < SAMPLES && samples[1..].iter().sum::<f64>() < BUDGET_SECONDS {
         samples.push(batch(calls));
     }
     Cost {
