@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::sync_channel;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::thread;
 
 use tercet_cloud::Result;
+use tercet_cloud::parallel::lock;
 
 /// How many results of each helper may wait for a caller that is slow to take them up.
 const BACKLOG: usize = 8;
@@ -16,11 +17,6 @@ const SPINS: usize = 4000;
 pub(crate) struct Relay<T> {
     threads: usize,
     spare: Mutex<Vec<T>>,
-}
-
-/// A panic elsewhere is passed on when its thread is joined, so poison adds nothing.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Taking a job may mean reading a block, which still takes less time than sleeping and waking.

@@ -49,8 +49,8 @@ pub fn map<S: Send, J: Send, T: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-/// Locks `mutex`. A panic elsewhere is passed on by [`map`], so poison adds nothing.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks `mutex`. A panic elsewhere is passed on when its thread is joined, so poison adds nothing.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
